@@ -1,0 +1,1 @@
+"""Scanner and camera drivers, and the simulated devices that run below them."""

@@ -1,0 +1,46 @@
+"""What a driver tells its owner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Corners = tuple[tuple[float, float], ...]
+"""(x, y) of the top left, top right, bottom right and bottom left."""
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """How a device's picture lies. `edged_drivers.geometry.upright` undoes it."""
+
+    turned: bool = False  # by 180 degrees
+    mirrored: bool = False
+    corners: Corners | None = None  # a scanner's window, in the picture once it has been turned
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A grey picture as the device gave it, before any turning, rectifying or cropping."""
+
+    pixels: NDArray[np.uint8]  # a scanner's is descrambled, dark on light
+    taken_s: float  # time.monotonic()
+    device: str
+    geometry: Geometry
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A finger was laid on a scanner: its frames, or, with none, why it could not be read."""
+
+    frames: tuple[Frame, ...]
+    problem: str | None = None  # a stable code, such as "lifted" or "scrambled"
+
+
+@dataclass(frozen=True)
+class State:
+    """Sent at every change, and at least once a second while nothing else is, as a sign of life."""
+
+    ready: bool
+    fault: str | None = None  # a stable code, such as "no_permission"
+    detail: str = ""  # the cause and the next step
+    retries: int = 0  # recoveries so far

@@ -1,0 +1,1 @@
+"""A biometric door reader for a headless Linux box."""

@@ -1,0 +1,1 @@
+"""People, schedules and door rules: pure functions of identity, door and time."""

@@ -1,0 +1,36 @@
+"""The `edged` program."""
+
+import importlib
+import pkgutil
+import sqlite3
+import sys
+
+import typer
+
+from edged.cli import commands
+from edged.errors import EdgedError
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="A biometric door reader: finger, palm and face. Try `edged demo`.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    return app
+
+
+def main() -> None:
+    try:
+        build()(prog_name="edged")
+    except EdgedError as error:
+        sys.exit(f"error: {error}")
+    except sqlite3.Error as error:
+        sys.exit(f"error: the store cannot be used: {error}. Run `edged doctor` to find the cause.")
+    except OSError as error:
+        subject = error.filename or "a file or device"
+        sys.exit(f"error: {subject}: {error.strerror or error}. Check its path, permissions and free space.")

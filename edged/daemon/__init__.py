@@ -1,0 +1,1 @@
+"""Readers, decisions, enrolment and supervision."""

@@ -1,0 +1,1 @@
+"""Tools for technicians: demo, doctor, preview and bench."""

@@ -1,0 +1,1 @@
+"""What runs on the door's side: the client and its outputs."""

@@ -1,0 +1,1 @@
+"""Data sets, protocols, metrics, studies and reports."""

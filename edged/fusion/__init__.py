@@ -1,0 +1,1 @@
+"""Combining traits, and turning scores into false-match rates."""

@@ -1,0 +1,52 @@
+"""Reading the pictures that users hand us."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from edged.errors import EdgedError
+
+MAX_BYTES = 64_000_000
+MAX_PIXELS = 52_000_000  # a 50-megapixel phone picture fits
+SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+_FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+
+
+class ImageError(EdgedError):
+    """A file that cannot be used as a picture."""
+
+
+def read_image(path: Path) -> NDArray[np.uint8]:
+    """The picture as 8-bit grey, upright as its EXIF tag says, on white where it is transparent."""
+    too_large = ImageError(
+        f"{path} is too large: the limits are {MAX_PIXELS // 10**6} megapixels and "
+        f"{MAX_BYTES // 10**6} MB. Save a smaller copy."
+    )
+    if not path.is_file():
+        raise ImageError(f"{path} is not a file. Check the path.")
+    if path.stat().st_size > MAX_BYTES:
+        raise too_large
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise too_large
+            return _grey(ImageOps.exif_transpose(picture))
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except PermissionError:
+        raise ImageError(f"{path} cannot be read: permission denied. Check who owns it.") from None
+    except (OSError, ValueError, SyntaxError):
+        raise ImageError(
+            f"{path} is damaged or is not a picture. Save it again as PNG, JPEG, TIFF, BMP, PGM or WebP."
+        ) from None
+
+
+def _grey(picture: Image.Image) -> NDArray[np.uint8]:
+    if picture.mode.startswith("I"):  # Pillow would clip 16-bit values, not scale them
+        return (np.asarray(picture) >> 8).astype(np.uint8)
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    return np.array(picture.convert("L"))

@@ -1,0 +1,65 @@
+"""Compiling kernels: serial, free of the GIL, and cached where a daemon may write."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Every licence but those to assume that no value is NaN or infinite.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "edged")
+
+
+def kernel(function: F) -> F:
+    """Compile a function on its first call. Work is shared out on threads, never by `parallel=True`."""
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    numba.config.CACHE_DIR = str(cache_folder() / _source_hash(function.__module__))
+    with contextlib.suppress(RuntimeError):  # nowhere to write: compile at every start
+        compiled._cache = _HealingCache(function)
+    return cast(F, compiled)
+
+
+def inline(function: F) -> F:
+    """Compile a small helper into the kernels that call it."""
+    return cast(F, numba.njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+@functools.cache
+def _source_hash(module: str) -> str:
+    """numba watches only a kernel's own file, though it freezes what that file imports into the code."""
+    source = Path(sys.modules[module].__file__ or "").read_text()
+    digest = hashlib.sha256(source.encode())
+    for name in re.findall(r"^from (edged[\w.]*) import", source, re.MULTILINE):
+        digest.update(Path(sys.modules[name].__file__ or "").read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class _HealingCache(FunctionCache):  # type: ignore[misc]
+    """A cache that a power cut or a full disk can slow down but not break."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # a cut-off file can raise nearly anything while it is read
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)

@@ -1,0 +1,1 @@
+"""The encrypted SQLite store, its audit log and its backups."""

@@ -1,0 +1,1 @@
+"""Finger, palm and face: frame -> quality -> sample -> template -> scores."""

@@ -1,0 +1,114 @@
+"""What every trait and method has in common. The daemon, `evaluate` and `study` know only these."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edged.progress import Progress
+
+Trait = Literal["finger", "palm", "face"]
+Image = NDArray[np.uint8]
+"""Grey, [row, column]. A fingerprint is dark on light, at 500 dpi."""
+Template = bytes
+"""A method of two traits takes its extractors' templates joined end to end, in their order."""
+Model = Mapping[str, NDArray[Any]]
+"""What a method has learnt: numeric arrays only, so that it is stored without pickle."""
+Observer = Callable[[str, NDArray[Any]], None]
+"""Is shown each stage of an extraction by name, as a picture: [row, column] or [band, row, column]."""
+
+
+def ignore(stage: str, picture: NDArray[Any]) -> None:
+    """Observe nothing."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a door would ask for another try."""
+
+    reason: str  # a stable code, such as "too_dark"
+    advice: str  # what the person should change
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a hand or face is in a frame; all three in frame widths."""
+
+    x: float
+    y: float
+    size: float
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """A poor picture may give both a template and a refusal; one without a template always has a refusal."""
+
+    template: Template | None
+    refusal: Refusal | None = None
+    quality: float = 0.0  # 0 to 1
+    place: Place | None = None  # None when no hand or face is in view, and for fingers
+
+
+class Extractor(Protocol):
+    """Turns any grey picture, of any size, into an `Extraction`. Never raises; safe on several threads."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> int:
+        """Rises whenever templates change, which makes a store rebuild them."""
+
+    @property
+    def trait(self) -> Trait: ...
+
+    def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
+        """`cropped` says that a palm picture is a region already cut; other traits ignore it."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """How well a probe fits one enrolled finger, hand or face."""
+
+    key: int
+    score: float  # higher is more alike
+    fmr: float  # the chance that a stranger scores this high against this key's references together
+
+
+class Gallery(Protocol):
+    """Enrolled references, by key. Its owner lets one thread at a time use it."""
+
+    def __len__(self) -> int: ...
+
+    def add(self, key: int, references: Sequence[Template]) -> None:
+        """Enrol a new key, in a time that does not grow with the gallery."""
+
+    def remove(self, key: int) -> None: ...
+
+    def search(self, probe: Template) -> list[Candidate]:
+        """The likeliest keys of the whole gallery, best first, scored as `verify` scores them."""
+
+    def verify(self, probe: Template, keys: Sequence[int]) -> list[Candidate]:
+        """The full comparison with each of these keys, in their order."""
+
+
+class Method(Protocol):
+    """A way to recognise people by one trait or two."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def extractors(self) -> tuple[Extractor, ...]: ...
+
+    @property
+    def learns(self) -> bool:
+        """Whether scores depend on `learn`, so that it must never see a probe."""
+
+    def learn(self, people: Sequence[Sequence[Template]], progress: Progress) -> Model:
+        """Fit on each person's references. A method with nothing to learn returns an empty model."""
+
+    def gallery(self, model: Model) -> Gallery:
+        """An empty gallery. A default method accepts an empty model, and keys that `learn` never saw."""

@@ -1,0 +1,1 @@
+"""Contourlet and wavelet transforms: arrays in, arrays out."""

@@ -1,0 +1,43 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and recordings beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the data folder ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Finds a system program by name, or skips the test."""
+
+    def find(name):
+        path = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/sbin")
+        return path or pytest.skip(f"needs the program {name}")
+
+    return find
+
+
+def _forbid_skip(report):
+    if os.environ.get("CI") and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"a skip fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))
