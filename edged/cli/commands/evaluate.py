@@ -1,0 +1,60 @@
+"""`edged evaluate`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli import output
+from edged.cli.options import JsonOption, TraitName
+
+app = typer.Typer()
+
+
+class ProtocolName(StrEnum):
+    pairs = "pairs"
+    split = "split"
+
+
+@app.command()
+def evaluate(
+    trait: Annotated[TraitName, typer.Argument(metavar="TRAIT", help="finger, palm or face.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of images for each subject.")],
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="Default: the daemon's. `nbis` is the peer. Repeat it to compare several."),
+    ] = None,
+    protocol: Annotated[
+        ProtocolName | None,
+        typer.Option(help="Every two images, or each subject's first half against all second halves."),
+    ] = None,
+    cropped: Annotated[bool, typer.Option("--cropped", help="Palm images are regions already cut.")] = False,
+    scores: Annotated[Path | None, typer.Option(metavar="CSV", help="Write every score here.")] = None,
+    json: JsonOption = False,
+) -> None:
+    """Measure accuracy on a folder of labelled images. Needs no site."""
+    from edged.evaluation import evaluate as evaluation
+    from edged.evaluation.outputs import check_writable
+    from edged.evaluation.tables import evaluation_table
+    from edged.methods import DEFAULTS
+
+    check_writable(scores)
+    names = dict.fromkeys(method or [DEFAULTS[trait.value]])
+    chosen = [evaluation.load_method(name, trait.value) for name in names]
+    with output.progress() as progress:
+        setup = evaluation.prepare(
+            trait.value, folder, chosen, protocol.value if protocol else None, cropped, progress
+        )
+        for note in setup.notes:
+            output.remark(note)
+        results = evaluation.evaluate(setup, progress)
+    if scores:
+        evaluation.write_scores(scores, results)
+    if json:
+        summaries = [result.summary() for result in results]
+        output.print_json(summaries[0] if len(summaries) == 1 else {"methods": summaries})
+    else:
+        table = evaluation_table(results)
+        print(table.caption)
+        output.print_table(table.header, table.rows)

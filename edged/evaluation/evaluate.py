@@ -1,0 +1,145 @@
+"""The accuracy of one-trait methods on one data set."""
+
+import csv
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from edged import methods
+from edged.errors import EdgedError
+from edged.evaluation import datasets, peer
+from edged.evaluation.datasets import Dataset, Sample
+from edged.evaluation.protocols import Plan, ProtocolName, Scores, compare, make_plan
+from edged.progress import Progress
+from edged.traits.base import Method, Trait
+
+FARS = (0.001, 0.0001)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that can be checked before the long work."""
+
+    trait: Trait
+    dataset: Dataset
+    methods: list[Method]
+    protocol: ProtocolName
+    plan: Plan
+    cropped: bool
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    setup: Setup
+    method: str
+    samples: list[Sample]
+    scores: Scores
+
+    @property
+    def failed_to_acquire(self) -> float:
+        return statistics.fmean(sample.template is None for sample in self.samples)
+
+    @property
+    def refused(self) -> float:
+        return statistics.fmean(sample.refused for sample in self.samples)
+
+    @property
+    def extract_ms(self) -> float:
+        """Median processor time."""
+        return statistics.median(ms for sample in self.samples if (ms := sample.extract_ms) is not None)
+
+    @property
+    def rank1(self) -> float:
+        return float((self.scores.ranks == 1).mean())
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "method": self.method,
+            "trait": self.setup.trait,
+            "protocol": self.setup.protocol,
+            "subjects": len(self.setup.dataset.subjects),
+            "images": len(self.samples),
+            "genuine": len(self.scores.genuine),
+            "impostor": len(self.scores.impostor),
+            "eer": self.scores.tradeoff.eer,
+            "frr_at_far": {str(far): self.scores.tradeoff.frr_at(far) for far in FARS},
+            "rank1": self.rank1,
+            "failed_to_acquire": self.failed_to_acquire,
+            "refused": self.refused,
+            "extract_ms": self.extract_ms,
+            "notes": self.setup.notes,
+        }
+
+
+def load_method(name: str, trait: Trait) -> Method:
+    choices = [known for known, (traits, _) in methods.METHODS.items() if traits == (trait,)]
+    if trait == "finger":
+        choices.append(peer.NAME)
+    if name not in choices:
+        hint = " `edged study` measures the methods of two traits." if name in methods.METHODS else ""
+        raise EdgedError(f"{name!r} is not a {trait} method. Choose one of: {', '.join(choices)}.{hint}")
+    return peer.NbisMethod() if name == peer.NAME else methods.load(name)
+
+
+def prepare(
+    trait: Trait,
+    root: Path,
+    chosen: Sequence[Method],
+    protocol: ProtocolName | None,
+    cropped: bool,
+    progress: Progress,
+) -> Setup:
+    learners = [method.name for method in chosen if method.learns]
+    if learners and protocol == "pairs":
+        raise EdgedError(f"{learners[0]} learns, so it must not see its probes. Use --protocol split.")
+    protocol = protocol or ("split" if learners else "pairs")
+    dataset = datasets.scan(root)
+    plan, notes = make_plan(dataset, protocol)
+    damaged = [path.relative_to(root) for path in datasets.unreadable(dataset.images, progress)]
+    if len(damaged) == len(dataset.images):
+        raise EdgedError(f"no image in {root} can be read: {datasets.named(damaged)}. Check the files.")
+    if damaged:
+        notes.append(f"Unreadable, and counted as failures to acquire: {datasets.named(damaged)}.")
+    return Setup(trait, dataset, list(chosen), protocol, plan, cropped, dataset.notes + notes)
+
+
+def evaluate(setup: Setup, progress: Progress) -> list[Evaluation]:
+    evaluations = []
+    for method in setup.methods:
+        samples = datasets.extract(method.extractors[0], setup.dataset.images, setup.cropped, progress)
+        templates = [sample.template for sample in samples]
+        people = setup.plan.references(templates)
+        if not people:
+            hint = " If they are regions already cut, add --cropped." if setup.trait == "palm" else ""
+            raise EdgedError(
+                f"{method.name} finds no {setup.trait} to enrol in {setup.dataset.root}. "
+                f"Check that the images show one.{hint}"
+            )
+        scores = compare(method, method.learn(people, progress), setup.plan, templates, progress)
+        evaluations.append(Evaluation(setup, method.name, samples, scores))
+    return evaluations
+
+
+def write_scores(path: Path, evaluations: Sequence[Evaluation]) -> None:
+    """`reference,probe,score`, and `method` after them when there are several."""
+    setup = evaluations[0].setup
+    images = [_text(image.relative_to(setup.dataset.root).as_posix()) for image in setup.dataset.images]
+    subjects = [_text(name) for name in setup.dataset.subjects]
+    keys = images if setup.plan.pairs else [subjects[subject] for subject in setup.plan.key_subject]
+    probes = [images[sample] for sample in setup.plan.probes]
+    columns = 3 if len(evaluations) == 1 else 4
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+        writer = csv.writer(file)
+        writer.writerow(("reference", "probe", "score", "method")[:columns])
+        for evaluation in evaluations:
+            writer.writerows(
+                (keys[key], probes[probe], score, evaluation.method)[:columns]
+                for key, probe, score in evaluation.scores.rows()
+            )
+
+
+def _text(name: str) -> str:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
