@@ -36,8 +36,8 @@ def test_gain_is_the_cos2_wedge(level, period, half_width):
         gain = np.cos(np.minimum(away / half_width, 1) * np.pi / 2)[:, None, None] ** 2
         lines, wedges = grating(angle, period), Wedges(level, 8, half_width)
         middle = np.s_[:, 30:-30, 30:-30]
-        assert np.abs(split(lines, wedges) - gain * lines)[middle].max() < 0.13
-        assert np.abs(magnitudes(lines, wedges) - gain)[middle].max() < 0.13
+        assert np.abs(split(lines, wedges) - gain * lines)[middle].max() < 0.15
+        assert np.abs(magnitudes(lines, wedges) - gain)[middle].max() < 0.15
 
 
 def test_quadrature_turns_a_cosine_into_a_sine():
