@@ -1,0 +1,161 @@
+"""The door client: keeps the lease alive, and says of each decision whether it may open the door."""
+
+import collections
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from edged.wire.connection import Connection
+from edged.wire.messages import (
+    LEASE_LIFE_S,
+    LEASE_PERIOD_S,
+    Alarm,
+    Bye,
+    Decision,
+    DoorEvent,
+    Failure,
+    Health,
+    Heartbeat,
+    Lease,
+    Report,
+    WireError,
+)
+from edged.wire.pairing import Pairing
+
+_SILENCE_S = 2.0  # without a heartbeat for this long, the link is down and the socket is rebuilt
+
+
+@dataclass(frozen=True)
+class Link:
+    """The link has changed. A door is connected once it can be opened."""
+
+    connected: bool
+    detail: str
+    lockdown: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    opens: bool
+    refusal: str | None = None  # why a grant does not open
+    missed: int = 0  # decisions lost on the way before this one
+
+
+Event = Link | Verdict | Alarm | Health | Failure
+
+
+class Door:
+    """Call `poll` or loop over `events` without long pauses, from one thread.
+
+    With `observe`, or with an observer's key, it only listens and never opens.
+    """
+
+    def __init__(self, pairing: Pairing, *, allow_simulated: bool = False, observe: bool = False) -> None:
+        self._name = pairing.door
+        self._endpoint = pairing.endpoint
+        self._allow_simulated = allow_simulated
+        self._observe = observe or pairing.role != "door"
+        self._connection = Connection(pairing)
+        self._leases: collections.deque[tuple[str, float]] = collections.deque(maxlen=16)
+        self._seen: collections.deque[str] = collections.deque(maxlen=4096)
+        self._sequences: dict[str, int] = {}
+        self._link: Link | None = None
+        self._proof: str | None = None
+        self._heard_s = self._renew_s = _now_s()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.send(Bye())
+        self._connection.close()
+
+    def report(self, event: DoorEvent, decision_id: str | None = None) -> None:
+        """Tell the daemon, for its audit log, what happened at the door."""
+        self._connection.send(Report(event=event, id=decision_id))
+
+    def events(self, stop: threading.Event) -> Iterator[Event]:
+        while not stop.is_set():
+            if event := self.poll(0.2):
+                yield event
+
+    def poll(self, timeout_s: float) -> Event | None:
+        """The next event, or None within the timeout. Act on a verdict at once: it is fresh only now."""
+        if _now_s() >= self._renew_s:
+            self._renew()
+        try:
+            message = self._connection.receive(min(timeout_s, self._renew_s - _now_s()))
+        except WireError as error:
+            return Failure(error=str(error))
+        match message:
+            case Decision():
+                return self._judge(message)
+            case Heartbeat():
+                return self._hear(message)
+            case Alarm() | Health() | Failure():
+                return message
+            case None if _now_s() - self._heard_s > _SILENCE_S:
+                return self._start_again()
+        return None
+
+    def _renew(self) -> None:
+        lease = None if self._observe else secrets.token_hex(16)
+        if lease:
+            self._leases.append((lease, _now_s()))
+        self._connection.send(Lease(lease=lease, heard=self._proof))
+        self._renew_s = _now_s() + LEASE_PERIOD_S
+
+    def _hear(self, heartbeat: Heartbeat) -> Link | None:
+        self._heard_s = _now_s()
+        if heartbeat.proof != self._proof:
+            self._proof = heartbeat.proof
+            self._renew()
+        if heartbeat.online or self._observe:
+            return self._change(Link(True, "connected", heartbeat.lockdown))
+        if heartbeat.held:
+            return self._change(Link(False, "another client holds this door's lease; waiting until it stops"))
+        return self._change(Link(False, "the daemon is back; renewing the lease")) if self._link else None
+
+    def _start_again(self) -> Link | None:
+        self._connection.rebuild()
+        self._heard_s = self._renew_s = _now_s()
+        detail = (
+            f"no answer from {self._endpoint}; check that the daemon runs and that this key is not revoked"
+        )
+        return self._change(Link(False, detail))
+
+    def _change(self, link: Link) -> Link | None:
+        changed, self._link = link != self._link, link
+        return link if changed else None
+
+    def _judge(self, decision: Decision) -> Verdict:
+        missed = max(0, decision.seq - self._sequences.get(decision.door, decision.seq) - 1)
+        self._sequences[decision.door] = decision.seq
+        refusal = self._refusal(decision) if decision.outcome == "grant" else None
+        self._seen.append(decision.id)
+        return Verdict(decision, decision.outcome == "grant" and refusal is None, refusal, missed)
+
+    def _refusal(self, grant: Decision) -> str | None:
+        if self._observe:
+            return "observing"
+        if grant.door != self._name:
+            return "other_door"
+        if grant.id in self._seen:
+            return "repeated"
+        if not any(lease == grant.lease and _now_s() - at_s <= LEASE_LIFE_S for lease, at_s in self._leases):
+            return "no_fresh_lease"
+        if grant.simulated and not self._allow_simulated:
+            return "simulated"
+        return None
+
+
+def _now_s() -> float:
+    """Monotonic, and unlike `time.monotonic` it runs on while the box is suspended."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME)

@@ -1,0 +1,205 @@
+"""Every message on the wire: one JSON object in one frame. docs/wire.md describes them for other languages."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from edged.errors import EdgedError
+
+LEASE_PERIOD_S = 0.5
+LEASE_LIFE_S = 1.5
+MAX_OPEN_S = 300.0
+MAX_BYTES = 4096
+MAX_ADMIN_BYTES = 3_000_000  # a picture for a simulated device
+MAX_PICTURE_SIDE = 1280
+
+Token = Annotated[str, Field(pattern=r"^[0-9A-Za-z_-]{16,64}$")]
+Name = Annotated[str, Field(min_length=1, max_length=100)]
+DoorEvent = Literal["opened", "refused", "forced", "held_open", "closed", "exit_button"]
+T = TypeVar("T")
+
+
+class WireError(EdgedError):
+    """A message or a connection that cannot be used."""
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+    v: Literal[1] = 1
+
+    def encode(self) -> bytes:
+        return self.model_dump_json().encode()
+
+
+# From a client.
+
+
+class Lease(Message):
+    """A door asks to be opened under this lease. Without one, the sender only listens."""
+
+    type: Literal["lease"] = "lease"
+    lease: Token | None = None
+    heard: Token | None = None  # the last heartbeat's `proof`
+
+
+class Bye(Message):
+    type: Literal["bye"] = "bye"
+
+
+class Report(Message):
+    """What happened at a door."""
+
+    type: Literal["report"] = "report"
+    event: DoorEvent
+    id: Token | None = None
+
+
+class Request(Message):
+    ref: int = 0  # comes back in the reply
+    actor: Annotated[str, Field(max_length=100)] = ""  # the account behind an admin key, for the audit log
+
+
+class Status(Request):
+    type: Literal["status"] = "status"
+
+
+class Sync(Request):
+    """Take up changes to the store, and to the configuration if asked, before replying."""
+
+    type: Literal["sync"] = "sync"
+    config: bool = False
+
+
+class Open(Request):
+    type: Literal["open"] = "open"
+    door: Name
+    open_s: Annotated[float, Field(gt=0, le=MAX_OPEN_S)]
+
+
+class Reset(Request):
+    type: Literal["reset"] = "reset"
+    reader: Name
+
+
+class Present(Request):
+    type: Literal["present"] = "present"
+    reader: Name
+    width: Annotated[int, Field(ge=1, le=MAX_PICTURE_SIDE)]
+    height: Annotated[int, Field(ge=1, le=MAX_PICTURE_SIDE)]
+    pixels: str  # base64, a byte each, row after row
+
+
+class Fault(Request):
+    type: Literal["fault"] = "fault"
+    reader: Name
+    fault: Name | None = None  # None heals
+
+
+class Preview(Request):
+    type: Literal["preview"] = "preview"
+    reader: Name
+
+
+class Enrol(Request):
+    type: Literal["enrol"] = "enrol"
+    person: Name
+    trait: Literal["finger", "palm", "face"]
+    reader: Name | None = None
+    label: Name | None = None
+    duress: bool = False
+    timeout_s: Annotated[float, Field(gt=0, le=3600)] = 120.0
+
+
+class FollowEnrol(Request):
+    """Keeps an enrolment alive and fetches its news, or cancels it."""
+
+    type: Literal["follow_enrol"] = "follow_enrol"
+    enrolment: Token
+    cancel: bool = False
+
+
+# From the daemon.
+
+
+class Heartbeat(Message):
+    type: Literal["heartbeat"] = "heartbeat"
+    proof: Token
+    online: bool  # this client holds the door's lease and has shown that it receives
+    held: bool = False  # another client holds it
+    lockdown: bool = False
+
+
+class Decision(Message):
+    type: Literal["decision"] = "decision"
+    id: Token
+    seq: int = 0
+    time: str
+    door: str
+    reader: str | None = None
+    outcome: Literal["grant", "deny"]
+    reason: str
+    advice: str = ""
+    retry: bool = False  # the picture was poor: nobody was refused
+    next: tuple[str, ...] = ()  # the traits that can go on with this attempt
+    person: str | None = None
+    card: int | None = None
+    open_s: Annotated[float, Field(gt=0, le=MAX_OPEN_S)] | None = None
+    simulated: bool
+    lease: str | None = None
+
+
+class Alarm(Message):
+    """For observers and administrators; never sent to a door."""
+
+    type: Literal["alarm"] = "alarm"
+    time: str
+    door: str
+    alarm: str
+    person: str | None = None
+
+
+class Health(Message):
+    type: Literal["health"] = "health"
+    status: dict[str, Any]
+
+
+class Reply(Message):
+    type: Literal["reply"] = "reply"
+    ref: int
+    body: dict[str, Any]
+
+
+class Failure(Message):
+    type: Literal["error"] = "error"
+    ref: int | None = None
+    error: str
+
+
+ToDaemon = (
+    Lease | Bye | Report | Status | Sync | Open | Reset | Present | Fault | Preview | Enrol | FollowEnrol
+)
+FromDaemon = Heartbeat | Decision | Alarm | Health | Reply | Failure
+
+_TO_DAEMON: TypeAdapter[ToDaemon] = TypeAdapter(Annotated[ToDaemon, Field(discriminator="type")])
+_FROM_DAEMON: TypeAdapter[FromDaemon] = TypeAdapter(Annotated[FromDaemon, Field(discriminator="type")])
+
+
+def parse_to_daemon(data: bytes) -> ToDaemon:
+    return _parse(_TO_DAEMON, data)
+
+
+def parse_from_daemon(data: bytes) -> FromDaemon:
+    return _parse(_FROM_DAEMON, data)
+
+
+def _parse(adapter: TypeAdapter[T], data: bytes) -> T:
+    try:
+        return adapter.validate_json(data)
+    except ValidationError as error:
+        raise WireError(f"malformed message: {first_problem(error)}. See docs/wire.md.") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {problem['msg']}".removeprefix(": ")[:300]
