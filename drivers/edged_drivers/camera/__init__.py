@@ -1,0 +1,1 @@
+"""USB cameras, on the V4L2 capture of OpenCV."""

@@ -1,0 +1,1 @@
+"""Devices that stand below the real drivers, and samples to show them."""

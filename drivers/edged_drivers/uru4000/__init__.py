@@ -1,0 +1,1 @@
+"""The U.are.U 4000, 4000B and 4500 and their Microsoft relatives, on pyusb."""

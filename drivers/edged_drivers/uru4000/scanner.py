@@ -1,0 +1,147 @@
+"""The scanner driver: one `Touch` for each finger laid on the glass."""
+
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+from edged_drivers.driver import DeviceFault, Driver
+from edged_drivers.events import Corners, Frame, Geometry, State, Touch
+from edged_drivers.uru4000.frames import BadFrame, decode, parse, shows_skin
+from edged_drivers.uru4000.host import Host, PluggedScanner, SystemHost, choose
+from edged_drivers.uru4000.link import REPLUG, Link, random_mask
+from edged_drivers.uru4000.protocol import CORNERS, LOW_POWER, Event, Mode
+
+SPARE_READS = 2  # in one touch, for frames that are bad or that come before the finger has landed
+IDLE_CHECK_S = 2.0
+LIFT_CHECK_S = 1.0
+AT_ONCE_S = 0.5
+COVERED_S = 15.0
+
+Steps = Generator[State | Touch | None, None, None]
+
+
+@dataclass(frozen=True)
+class ScannerSettings:
+    serial: str | None = None
+    port: str | None = None
+    turned: bool | None = None  # None: as the model usually is
+    corners: Corners | None = None
+    scrambled: bool | None = None  # None: judged from each frame
+    frames_per_touch: int = 1
+
+    def geometry(self, plugged: PluggedScanner) -> Geometry:
+        turned = plugged.model.turned if self.turned is None else self.turned
+        return Geometry(turned=turned, corners=self.corners or CORNERS)
+
+
+class Scanner(Driver[Touch]):
+    """A `Touch` without frames has the problem "lifted", "bad_frame", "scrambled" or "device_fault"."""
+
+    def __init__(
+        self, settings: ScannerSettings, backend: Host | None = None, *, mask: Callable[[], int] = random_mask
+    ) -> None:
+        super().__init__()
+        self._settings = settings
+        self._host = backend or SystemHost()
+        self._mask = mask
+        self._answered = False  # the finger that may still lie there has had its touch
+        self._strangers: set[str] = set()  # scanners seen beside the one that an unbound reader was using
+
+    def _serve(self) -> Steps:
+        link = Link(self._host, self._choose(), self._mask)
+        reset = False
+        try:
+            link.claim()
+            information = yield from link.power_up()
+            ready = State(True, detail=f"{link.plugged.model.name}, {link.plugged}, {information.hex()}")
+            if self._answered:
+                link.set_mode(Mode.AWAIT_LIFT)
+                yield from self._await_lift(link)
+            while True:
+                yield from self._await_finger(link, ready)
+                yield from self._touch(link)
+                yield from self._await_lift(link)
+        except DeviceFault:
+            reset = self._failures.bit_count() == 1  # at the second failure in a row, then ever more rarely
+            raise
+        finally:
+            link.close(reset)
+
+    def _choose(self) -> PluggedScanner:
+        self._host.library()  # a missing library is the first thing to mend
+        plugged = choose(self._host.plugged(), self._settings.serial, self._settings.port)
+        if plugged.binding in self._strangers:
+            raise DeviceFault(
+                "several_scanners",
+                f"this reader's scanner is gone, and the one left ({plugged}) may be another door's. "
+                f"To use it, add to the reader's configuration: {plugged.binding}.",
+            )
+        return plugged
+
+    def _await_finger(self, link: Link, ready: State) -> Steps:
+        link.set_mode(Mode.AWAIT_FINGER)
+        yield ready
+        while not (yield from link.await_event(Event.FINGER_ON, IDLE_CHECK_S)):
+            # A scanner that has died is as quiet as one that nobody touches, so ask it.
+            yield None
+            if link.status() & LOW_POWER:
+                raise link.fault("no_power", f"lost its power while waiting. {REPLUG}")
+            if self._settings.serial is None and self._settings.port is None:
+                self._strangers |= {other.binding for other in self._host.plugged()} - {link.plugged.binding}
+
+    def _touch(self, link: Link) -> Steps:
+        """Report exactly one touch, also when the scanner fails in the middle of it."""
+        self._answered = True
+        frames: list[Frame] = []
+        try:
+            yield from self._capture(link, frames)
+            link.set_mode(Mode.AWAIT_LIFT)  # before the owner is kept busy, so that no lift goes unheard
+        except BadFrame as bad:
+            yield Touch((), bad.problem)
+            raise link.fault("bad_frames", f"sends unusable frames: {bad}. {REPLUG}") from None
+        except DeviceFault:
+            yield Touch(tuple(frames), None if frames else "device_fault")
+            raise
+        if frames:
+            self._failures = 0
+        yield Touch(tuple(frames), None if frames else "lifted")
+
+    def _capture(self, link: Link, frames: list[Frame]) -> Steps:
+        """Add the frames that show a finger. Raises `BadFrame` if none could even be decoded."""
+        plugged, wanted = link.plugged, self._settings.frames_per_touch
+        device = f"{plugged.usb_id} {plugged.serial or plugged.port}"
+        bad: list[BadFrame] = []
+        link.set_mode(Mode.CAPTURE)
+        for _ in range(wanted + SPARE_READS):
+            taken_s = time.monotonic()
+            try:
+                picture = decode(parse(link.frame()), link.key, self._settings.scrambled)
+            except BadFrame as error:
+                bad.append(error)
+                if len(bad) > SPARE_READS and not frames:
+                    raise
+            else:
+                if shows_skin(picture):
+                    frames.append(Frame(~picture, taken_s, device, self._settings.geometry(plugged)))
+                elif frames:
+                    return
+            if len(frames) == wanted or len(bad) > SPARE_READS:
+                return
+            yield None
+
+    def _await_lift(self, link: Link) -> Steps:
+        """Wait until a finger that has had its touch cannot be felt as a new one.
+
+        A scanner may not report a lift that came before it was told to watch. So after a while it is asked for
+        a finger instead: if it reports one at once, that is the old one, and otherwise it is safe to go on.
+        """
+        since_s = time.monotonic()
+        while not (yield from link.await_event(Event.FINGER_OFF, LIFT_CHECK_S)):
+            link.set_mode(Mode.AWAIT_FINGER)
+            if not (yield from link.await_event(Event.FINGER_ON, AT_ONCE_S)):
+                break
+            link.set_mode(Mode.AWAIT_LIFT)
+            if time.monotonic() - since_s >= COVERED_S:
+                fault = link.fault("covered", "feels a finger that never leaves. Clear and wipe its window.")
+                yield State(False, fault.code, str(fault))
+        self._answered = False
