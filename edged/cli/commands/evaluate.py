@@ -13,8 +13,8 @@ app = typer.Typer()
 
 
 class ProtocolName(StrEnum):
-    pairs = "pairs"
-    split = "split"
+    PAIRS = "pairs"
+    SPLIT = "split"
 
 
 @app.command()
