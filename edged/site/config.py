@@ -1,0 +1,204 @@
+"""edged.toml, checked."""
+
+import difflib
+import tomllib
+import zoneinfo
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from edged.access.names import IDENTIFIER
+from edged.access.requirement import Requirement, Trait
+from edged.errors import EdgedError
+from edged.methods import DEFAULTS, METHODS
+from edged.wire.pairing import ENDPOINT
+
+DEFAULT_FUSION = "default"
+_MAX_BYTES = 256_000
+_SCANNER_KEYS = {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch"}
+_CAMERA_KEYS = {"camera", "format", "width", "height", "fps", "mirrored"}
+
+Identifier = Annotated[str, Field(pattern=IDENTIFIER)]
+Risk = Annotated[float, Field(gt=0, le=0.5)]
+Point = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+class ConfigError(EdgedError):
+    """A configuration that cannot be used."""
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class ReaderConfig(_Table):
+    trait: Trait
+    simulated: bool = False
+    serial: str | None = None
+    port: str | None = None
+    turned: bool | None = None
+    corners: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
+    scrambled: bool | None = None
+    frames_per_touch: Annotated[int, Field(ge=1, le=5)] | None = None
+    camera: str | None = None
+    format: Annotated[str, Field(min_length=4, max_length=4)] | None = None
+    width: Annotated[int, Field(ge=160, le=4096)] | None = None
+    height: Annotated[int, Field(ge=120, le=4096)] | None = None
+    fps: Annotated[int, Field(ge=1, le=120)] | None = None
+    mirrored: bool | None = None
+
+    @model_validator(mode="after")
+    def _keys_fit_device(self) -> Self:
+        foreign = self.model_fields_set & (_CAMERA_KEYS if self.trait == "finger" else _SCANNER_KEYS)
+        if foreign:
+            raise ValueError(f"{min(foreign)} is not a setting of a {self.trait} reader. Remove it")
+        return self
+
+    def device_settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"trait", "simulated"}, exclude_none=True)
+
+
+class DoorConfig(_Table):
+    readers: Annotated[list[str], Field(min_length=1)]
+    require: str = "finger"
+    method: str = DEFAULT_FUSION
+    window_s: Annotated[float, Field(gt=0, le=120)] = 10.0
+    false_accept: Risk | None = None
+    allow_face_alone: bool = False
+
+    @property
+    def requirement(self) -> Requirement:
+        return Requirement.parse(self.require)
+
+    @model_validator(mode="after")
+    def _method_fits_rule(self) -> Self:
+        try:
+            ways = self.requirement.ways
+        except EdgedError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        published = [name for name in METHODS if name not in DEFAULTS.values()]
+        fitting = [name for name in published if frozenset(METHODS[name][0]) in ways]
+        if self.method not in (DEFAULT_FUSION, *fitting):
+            choices = ", ".join((DEFAULT_FUSION, *fitting))
+            raise ValueError(f"method {self.method!r} cannot decide {self.require}. Choose one of: {choices}")
+        return self
+
+
+class Config(_Table):
+    endpoint: Annotated[str, Field(pattern=ENDPOINT)] = "tcp://127.0.0.1:7420"
+    false_accept: Risk = 1e-4
+    time_zone: str = "UTC"
+    max_delay_s: Annotated[float, Field(ge=0, le=300)] = 30.0
+    audit_days: Annotated[int, Field(ge=1, le=36_500)] = 365
+    site_key: str | None = None
+    readers: dict[Identifier, ReaderConfig] = {}
+    doors: dict[Identifier, DoorConfig] = {}
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.time_zone)
+
+    def door_of(self, reader: str) -> str | None:
+        return next((name for name, door in self.doors.items() if reader in door.readers), None)
+
+    def traits_at(self, door: str) -> frozenset[Trait]:
+        return frozenset(self.readers[reader].trait for reader in self.doors[door].readers)
+
+    def risk_at(self, door: str) -> float:
+        return self.doors[door].false_accept or self.false_accept
+
+    def door(self, name: str) -> DoorConfig:
+        if name not in self.doors:
+            known = ", ".join(self.doors) or "none"
+            raise ConfigError(f"there is no door {name!r} (the site has: {known}). See `edged door add`.")
+        return self.doors[name]
+
+    def reader(self, name: str) -> ReaderConfig:
+        if name not in self.readers:
+            known = ", ".join(self.readers) or "none"
+            raise ConfigError(f"there is no reader {name!r} (the site has: {known}). See `edged reader add`.")
+        return self.readers[name]
+
+    def devices(self) -> list[tuple[str, ...]]:
+        """The readers, grouped by the device that they share."""
+        groups: dict[object, list[str]] = {}
+        for name, reader in self.readers.items():
+            groups.setdefault((reader.camera, reader.simulated) if reader.camera else name, []).append(name)
+        return [tuple(group) for group in groups.values()]
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone. Write one such as Europe/Lisbon") from None
+        return name
+
+    @model_validator(mode="after")
+    def _each_touch_has_one_door(self) -> Self:
+        for name, door in self.doors.items():
+            for reader in door.readers:
+                if reader not in self.readers:
+                    raise ValueError(f"door {name} names the reader {reader!r}. Add [readers.{reader}]")
+                if (other := self.door_of(reader)) != name:
+                    raise ValueError(
+                        f"reader {reader} serves the doors {other} and {name}, so one touch would open "
+                        "both. Give each door its own reader"
+                    )
+        scanners = {n: r for n, r in self.readers.items() if r.trait == "finger" and not r.simulated}
+        for name, one in scanners.items():
+            if len(scanners) > 1 and not (one.serial or one.port):
+                raise ValueError(
+                    f"reader {name} is one of several scanners, and a guess could open the wrong door. "
+                    "Bind it with `serial` or `port`, as `edged devices` prints them"
+                )
+        if len({(one.serial, one.port) for one in scanners.values()}) < len(scanners):
+            raise ValueError("two readers are bound to the same scanner. Bind each to its own")
+        for names in self.devices():
+            kinds = {(self.door_of(n), repr(self.readers[n].device_settings())) for n in names}
+            if len(kinds) > 1 or len({self.readers[n].trait for n in names}) < len(names):
+                raise ValueError(
+                    f"readers {' and '.join(names)} share a camera. Give them different traits, "
+                    "the same door and the same camera settings"
+                )
+        return self
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > _MAX_BYTES:
+        raise ConfigError(f"{path} is over {_MAX_BYTES // 1000} kB. Check that it is the right file.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def parse(text: str, source: object = "edged.toml") -> Config:
+    try:
+        return Config.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{source} is not valid TOML: {error}. Correct that line.") from None
+    except RecursionError:
+        raise ConfigError(f"{source} is nested too deeply. Check that it is the right file.") from None
+    except ValidationError as error:
+        # A mistyped key also shows as a missing one; the typing mistake is the cause.
+        problem = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+        raise ConfigError(f"{source}: {_explain(problem['type'], problem['loc'], problem['msg'])}.") from None
+
+
+def _explain(kind: str, place: tuple[int | str, ...], message: str) -> str:
+    key = ".".join(map(str, place))
+    if kind == "extra_forbidden":
+        table: type[_Table] = (
+            Config if len(place) == 1 else ReaderConfig if place[0] == "readers" else DoorConfig
+        )
+        word = str(place[-1]).lower()
+        if word in Config.model_fields and word not in table.model_fields:
+            return f"unknown key {key!r}. Move it above the first [table]"
+        close = difflib.get_close_matches(word, table.model_fields, 1)
+        return f"unknown key {key!r}. " + (f"Write {close[0]!r} if you meant that" if close else "Remove it")
+    if kind == "value_error":
+        return f"{key}: {message.removeprefix('Value error, ')}".removeprefix(": ")
+    return f"{key}: {message}. Correct it; docs/configuration.md lists every setting"

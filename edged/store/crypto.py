@@ -1,0 +1,62 @@
+"""Authenticated encryption, and the file that holds the site key."""
+
+import hmac
+import os
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from edged.errors import EdgedError
+from edged.files import write_private
+
+
+class StoreError(EdgedError):
+    """The store cannot do what was asked."""
+
+
+def new_key() -> bytes:
+    return os.urandom(32)
+
+
+def derive(key: bytes, data: bytes) -> bytes:
+    return hmac.digest(key, data, "sha256")
+
+
+def fingerprint(key: bytes) -> str:
+    return derive(key, b"fingerprint").hex()[:16]
+
+
+def seal(key: bytes, context: str, data: bytes) -> bytes:
+    """`context` says whose data this is and what; the result opens under no other."""
+    nonce = os.urandom(12)
+    return nonce + AESGCM(key).encrypt(nonce, data, context.encode())
+
+
+def unseal(key: bytes, context: str, sealed: bytes) -> bytes:
+    try:
+        return AESGCM(key).decrypt(sealed[:12], memoryview(sealed)[12:], context.encode())
+    except (InvalidTag, ValueError, TypeError):
+        raise StoreError(
+            f"the stored record {context} is damaged or was altered. Restore a backup with `edged restore`."
+        ) from None
+
+
+def write_keys(path: Path, *keys: bytes) -> None:
+    """A key a line. The file holds two only while the site key is being rotated."""
+    write_private(path, "".join(f"{key.hex()}\n" for key in keys).encode())
+
+
+def read_key(path: Path, wanted: str) -> bytes:
+    try:
+        keys = [bytes.fromhex(line) for line in path.read_text().split()]
+    except OSError as error:
+        raise StoreError(
+            f"the site key {path} cannot be read: {error.strerror}. Put it back, or restore a backup."
+        ) from None
+    except ValueError:
+        keys = []
+    for key in keys:
+        if fingerprint(key) == wanted:
+            return key
+    raise StoreError(f"{path} is not this store's site key. Put the right one back, or restore a backup.")
