@@ -1,0 +1,98 @@
+"""A seeded harder set: real prints made partial, dry, wet, stretched, turned, scaled and reframed."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from edged.traits.base import Image
+from edged.transforms.directional import Floats
+
+Fault = Callable[[Floats, np.random.Generator], Floats]
+
+
+def harder(image: Image, rng: np.random.Generator) -> Image:
+    """The print with one fault of the skin or the touch, then stretched, and then turned, scaled or reframed."""
+    grey = image.astype(np.float32)
+    grey = (partial, dry, wet)[rng.integers(3)](grey, rng)
+    grey = (turned, scaled, reframed)[rng.integers(3)](stretched(grey, rng), rng)
+    return np.rint(grey).clip(0, 255).astype(np.uint8)
+
+
+def partial(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Lose 25 to 45% of the ink, beyond a straight line."""
+    y, x = np.indices(grey.shape)
+    angle = rng.uniform(0, 2 * np.pi)
+    along = x * np.cos(angle) + y * np.sin(angle)
+    inked = grey <= (grey.min() + _paper(grey)) / 2
+    edge = np.quantile(along[inked], rng.uniform(0.55, 0.75))
+    return _faded(grey, np.clip((edge - along) / 12 + 0.5, 0, 1))
+
+
+def dry(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Faint ridges that break into dots, more so in patches, and a few creases."""
+    contact = np.clip(0.35 + 0.5 * _noise(grey, 1.6, rng) + 0.25 * _noise(grey, 25, rng), 0, 1)
+    for _ in range(rng.integers(2, 7)):
+        start = rng.uniform(0, 1, 2) * grey.shape[::-1]
+        end = start + rng.normal(0, (70, 25))
+        cv2.line(contact, start.astype(int).tolist(), end.astype(int).tolist(), 0, int(rng.integers(2, 6)))
+    return _faded(grey, 0.6 * contact) + 3 * _noise(grey, 0.6, rng)
+
+
+def wet(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Thick ridges, and blots where the valleys fill."""
+    thick = cv2.GaussianBlur(cv2.erode(grey, np.ones((3, 3), np.uint8)), (0, 0), 1.0)
+    filled = cv2.GaussianBlur(cv2.erode(grey, np.ones((9, 9), np.uint8)), (0, 0), 2.0)
+    blots = np.clip(1.5 * (0.7 * _noise(grey, 5, rng) + 0.7 * _noise(grey, 25, rng)) - 0.3, 0, 1)
+    return np.asarray(thick + blots * (filled - thick) + 3 * _noise(grey, 0.6, rng), np.float32)
+
+
+def stretched(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Skin that sticks in one place and, further out, slides by up to 16 pixels and twists by up to 7 degrees."""
+    y, x = np.indices(grey.shape)
+    place = x + 1j * y
+    offset = place - complex(*(rng.uniform(0.35, 0.65, 2) * grey.shape[::-1]))
+    slipping = 0.5 - 0.5 * np.cos(np.pi * np.clip((np.abs(offset) - 30) / 130, 0, 1))
+    slide = rng.uniform(6, 16) * np.exp(2j * np.pi * rng.random())
+    source = place + slipping * (slide + 1j * np.radians(rng.uniform(-7, 7)) * offset)
+    maps = source.real.astype(np.float32), source.imag.astype(np.float32)
+    return np.asarray(cv2.remap(grey, *maps, cv2.INTER_CUBIC, borderValue=_paper(grey)), np.float32)
+
+
+def turned(grey: Floats, rng: np.random.Generator) -> Floats:
+    """By any angle."""
+    return _moved(grey, rng.uniform(0, 360), 1, grey.shape)
+
+
+def scaled(grey: Floats, rng: np.random.Generator) -> Floats:
+    """By up to 8% either way."""
+    return _moved(grey, 0, rng.uniform(0.92, 1.08), grey.shape)
+
+
+def reframed(grey: Floats, rng: np.random.Generator) -> Floats:
+    """In a picture of 256 to 640 pixels a side."""
+    return _moved(grey, 0, 1, tuple(rng.integers(256, 641, 2).tolist()))
+
+
+def _moved(grey: Floats, angle_deg: float, scale: float, shape: tuple[int, ...]) -> Floats:
+    matrix = cv2.getRotationMatrix2D((grey.shape[1] / 2, grey.shape[0] / 2), angle_deg, scale)
+    matrix[:, 2] += (np.subtract(shape, grey.shape) / 2)[::-1]
+    moved = cv2.warpAffine(grey, matrix, shape[::-1], flags=cv2.INTER_CUBIC, borderValue=_paper(grey))
+    return np.asarray(moved, np.float32)
+
+
+def _paper(grey: Floats) -> float:
+    return float(np.quantile(grey, 0.8))
+
+
+def _faded(grey: Floats, kept: Floats) -> Floats:
+    paper = _paper(grey)
+    return np.asarray(paper + (grey - paper) * kept, np.float32)
+
+
+def _noise(like: Floats, sigma: float, rng: np.random.Generator) -> Floats:
+    """Smooth noise of unit variance."""
+    shrink = max(1, int(sigma / 2))
+    coarse = rng.standard_normal((like.shape[0] // shrink + 2, like.shape[1] // shrink + 2), np.float32)
+    noise = cv2.resize(cv2.GaussianBlur(coarse, (0, 0), sigma / shrink), like.shape[::-1])
+    return np.asarray(noise / noise.std(), np.float32)

@@ -1,0 +1,1 @@
+"""Fingerprints: frame -> ridge flow -> ridge wave -> minutiae -> template -> scores."""

@@ -1,0 +1,109 @@
+"""The cheap pass over every reference: packed descriptors, popcount, and a vote on one alignment."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edged.jit import kernel
+from edged.traits.finger.descriptors import ones
+from edged.traits.finger.template import WORDS, Words
+from edged.transforms.directional import Floats
+
+KEPT = 32  # minutiae of each reference
+_PAGE = 512  # references; the index grows by pages, so that nothing is ever copied
+_POOL = ThreadPoolExecutor(4, "finger-shortlist")
+
+
+class Index:
+    """The best minutiae of each reference, in numbered slots."""
+
+    def __init__(self) -> None:
+        self._pages: list[tuple[Words, Floats]] = []
+        self._free: list[int] = []
+        self._used = 0
+
+    def add(self, minutiae: Floats, descriptors: Words) -> int:
+        if not self._free:
+            if self._used % _PAGE == 0:
+                self._pages.append(
+                    (np.zeros((_PAGE, WORDS, KEPT), np.uint64), np.zeros((_PAGE, 4, KEPT), np.float32))
+                )
+            self._free.append(self._used)
+            self._used += 1
+        slot = self._free.pop()
+        words, poses = self._pages[slot // _PAGE]
+        count = min(minutiae.shape[1], KEPT)
+        words[slot % _PAGE, :, :count] = descriptors[:, :count]
+        poses[slot % _PAGE, :, :count] = _poses(minutiae[:, :count])
+        return slot
+
+    def remove(self, slot: int) -> None:
+        for array in self._pages[slot // _PAGE]:
+            array[slot % _PAGE] = 0
+        self._free.append(slot)
+
+    def votes(self, minutiae: Floats, descriptors: Words) -> Floats:
+        """How much each slot resembles a probe; 0 for an empty one."""
+        votes = np.zeros(self._used, np.float32)
+        poses = _poses(minutiae)
+
+        def scan(page: int) -> None:
+            _scan(*self._pages[page], descriptors, poses, votes[page * _PAGE : (page + 1) * _PAGE])
+
+        list(_POOL.map(scan, range(len(self._pages))))
+        return votes
+
+
+def _poses(minutiae: Floats) -> Floats:
+    return np.array([minutiae[0], minutiae[1], np.cos(minutiae[2]), np.sin(minutiae[2])])
+
+
+@kernel
+def _scan(words: Words, poses: Floats, probe_words: Words, probe_poses: Floats, out: Floats) -> None:
+    """words [slot, word, minutia], poses [slot, (x, y, cos, sin), minutia], a probe's alike -> out [slot]."""
+    kept = words.shape[2]
+    best = np.empty(kept, np.int64)
+    pairs = np.empty((5, kept), np.float32)
+    for slot in range(len(out)):
+        _nearest(words[slot], probe_words, best)
+        out[slot] = _vote(poses[slot], probe_poses, best, pairs) if probe_words.shape[1] else 0
+
+
+@kernel
+def _nearest(words: Words, probe: Words, best: NDArray[np.int64]) -> None:
+    """For each minutia of words [word, minutia], its best likeness times 64 plus the probe's minutia that has it."""
+    best[:] = 0
+    for j in range(probe.shape[1]):
+        on, a, b, c, d = probe[0, j], probe[1, j], probe[2, j], probe[3, j], probe[4, j]
+        for i in range(len(best)):
+            both = on & words[0, i]
+            differ = ones((a ^ words[1, i]) & both) + ones((b ^ words[2, i]) & both)
+            differ += ones((c ^ words[3, i]) & both) + ones((d ^ words[4, i]) & both)
+            best[i] = max(best[i], (ones(both) - 2 * differ + 16) * 64 + j)
+
+
+@kernel
+def _vote(poses: Floats, probe: Floats, best: NDArray[np.int64], pairs: Floats) -> np.float32:
+    """The greatest weight of pairs that agree with one pair on where the probe lies."""
+    for i in range(len(best)):
+        j = best[i] & 63
+        pairs[0, i], pairs[1, i], pairs[4, i] = probe[0, j], probe[1, j], best[i] >> 6
+        pairs[2, i] = probe[2, j] * poses[2, i] + probe[3, j] * poses[3, i]
+        pairs[3, i] = probe[3, j] * poses[2, i] - probe[2, j] * poses[3, i]
+    most = np.float32(0)
+    for k in range(len(best)):
+        total = np.float32(0)
+        for i in range(len(best)):
+            dx, dy = poses[0, i] - poses[0, k], poses[1, i] - poses[1, k]
+            cos, sin = (
+                np.float32(0.5) * (pairs[2, k] + pairs[2, i]),
+                np.float32(0.5) * (pairs[3, k] + pairs[3, i]),
+            )
+            ex, ey = pairs[0, i] - pairs[0, k], pairs[1, i] - pairs[1, k]
+            rx, ry = ex - cos * dx + sin * dy, ey - sin * dx - cos * dy
+            miss = (rx * rx + ry * ry) / (np.float32(100) + np.float32(0.02) * (dx * dx + dy * dy))
+            fit = np.float32(1) - miss - np.float32(12) * (np.float32(1) - cos * cos - sin * sin)
+            total += max(fit, np.float32(0)) * pairs[4, i] * np.float32(ex * ex + ey * ey > 0)
+        most = max(most, total)
+    return most

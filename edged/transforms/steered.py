@@ -1,0 +1,142 @@
+"""Narrow directional sub-bands for ridges: their energies, and the one sub-band that follows a flow.
+
+Both are analytic and sampled sparsely, which makes wedges affordable that are too narrow, and so too
+long, for `directional.split`. A direction is that of the wave, across the lines, from the +column axis
+towards the +row axis.
+"""
+
+import functools
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edged.jit import kernel
+from edged.transforms.directional import Floats
+
+Waves = NDArray[np.complex64]
+_SPAN = 24  # a steered filter's side: a whole number of vectors
+_TURNS = 48
+PERIODS = np.geomspace(5.5, 15.0, 16)
+"""The periods, in pixels, to which a steered filter can be tuned."""
+
+
+def energies(band: Floats, directions: int, half_width_deg: float, step: int) -> Floats:
+    """The energy in cos² wedges round the period of ridges, [direction, row, column], every `step` pixels.
+
+    Each wedge is folded into a spectrum `step` times smaller, so its inverse transform costs little.
+    """
+    rows, columns = (-(-side // step) for side in band.shape)
+    small = (cv2.getOptimalDFTSize(rows + 2), cv2.getOptimalDFTSize(columns + 2))
+    padded = np.zeros((small[0] * step, small[1] * step), np.float32)
+    padded[: band.shape[0], : band.shape[1]] = band
+    spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64).ravel()
+    source, target, gain = _wedges(small, step, directions, half_width_deg)
+    folded = np.zeros((directions, *small), np.complex64)
+    _fold(spectrum, source, target, gain, folded.ravel())
+    out = np.empty((directions, rows, columns), np.float32)
+    for wedge, energy in zip(folded.view(np.float32).reshape(directions, *small, 2), out, strict=True):
+        wave = cv2.dft(wedge, flags=cv2.DFT_INVERSE)[:rows, :columns]
+        np.add(np.square(wave[..., 0]), np.square(wave[..., 1]), out=energy)
+    return out
+
+
+def steer(
+    band: Floats,
+    direction: Floats,
+    period: Floats,
+    wanted: NDArray[np.bool_],
+    step: int,
+    across: float,
+    along: float,
+) -> Waves:
+    """At every `step`-th pixel that is wanted, the sub-band of that place's own direction and period.
+
+    Directions lie in [0, pi]. The phase is 0 on a bright line and grows along the direction.
+    """
+    padded = cv2.copyMakeBorder(band, _SPAN // 2, _SPAN, _SPAN // 2, _SPAN, cv2.BORDER_CONSTANT)
+    turn = np.rint(direction * np.float32(_TURNS / np.pi)).astype(np.int32)
+    chosen = np.where(wanted, turn * len(PERIODS) + period_index(period), -1).astype(np.int32)
+    return _steer(np.asarray(padded, np.float32), _bank(across, along), chosen, step)
+
+
+def period_index(period: Floats) -> NDArray[np.int32]:
+    """The nearest of `PERIODS`."""
+    steps = np.log(period / np.float32(PERIODS[0])) / np.float32(np.log(PERIODS[1] / PERIODS[0]))
+    index: NDArray[np.int32] = np.rint(steps).clip(0, len(PERIODS) - 1).astype(np.int32)
+    return index
+
+
+@functools.lru_cache(maxsize=8)
+def _wedges(
+    small: tuple[int, int], step: int, directions: int, half_width_deg: float
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]:
+    """For each term of the folding: its place in the spectrum, its place in the wedges, and its gain."""
+    down, across = np.meshgrid(*(np.fft.fftfreq(side * step) for side in small), indexing="ij")
+    octaves = np.log2(np.hypot(down, across).ravel() * 9.0 + 1e-9)
+    ring = np.flatnonzero(np.abs(octaves) < 1.1)
+    radial = np.cos(octaves[ring] * (np.pi / 2.2)) * 2 / down.size
+    row, column = np.divmod(ring, down.shape[1])
+    turn = (
+        np.arctan2(down.flat[ring], across.flat[ring]) - np.arange(directions)[:, None] * np.pi / directions
+    )
+    away = np.abs((turn + np.pi) % (2 * np.pi) - np.pi) / np.radians(half_width_deg)
+    wedge, term = np.nonzero(away < 1)
+    target = (wedge * small[0] + row[term] % small[0]) * small[1] + column[term] % small[1]
+    gain = radial[term] * np.cos(away[wedge, term] * np.pi / 2) ** 2
+    return ring[term].astype(np.uint32), target.astype(np.uint32), gain.astype(np.float32)
+
+
+@functools.cache
+def _bank(across: float, along: float) -> Floats:
+    """Gabor filters of unit gain, blind to a constant: [turn and period, (real, imaginary), tap]."""
+    y, x = np.mgrid[:_SPAN, :_SPAN].reshape(2, -1) - _SPAN // 2
+    bank = np.empty((_TURNS + 1, len(PERIODS), 2, _SPAN * _SPAN), np.float32)
+    period = PERIODS[:, None]
+    for turn, filters in enumerate(bank):
+        cos, sin = np.cos(turn * np.pi / _TURNS), np.sin(turn * np.pi / _TURNS)
+        u, v = x * cos + y * sin, y * cos - x * sin
+        window = np.exp(-0.5 * ((u / (across * period)) ** 2 + (v / along) ** 2)) * (
+            np.minimum(x, y) > -_SPAN // 2
+        )
+        window /= window.sum(axis=1, keepdims=True)
+        wave = np.exp(-2j * np.pi * u / period)
+        taps = 2 * window * (wave - (window * wave).sum(axis=1, keepdims=True))
+        filters[:, 0], filters[:, 1] = taps.real, taps.imag
+    return bank.reshape(-1, 2, _SPAN * _SPAN)
+
+
+@kernel
+def _fold(
+    spectrum: Waves, source: NDArray[np.uint32], target: NDArray[np.uint32], gain: Floats, out: Waves
+) -> None:
+    """All are flat."""
+    for term in range(len(gain)):
+        out[target[term]] += spectrum[source[term]] * gain[term]
+
+
+@kernel
+def _steer(padded: Floats, bank: Floats, chosen: NDArray[np.int32], step: int) -> Waves:
+    """chosen [row, column] names a filter of bank [filter, 2, tap], or is negative -> [row, column].
+
+    A column of places reads one strip, copied so that each window is a single run of memory.
+    """
+    rows, columns = chosen.shape
+    out = np.zeros((rows, columns), np.complex64)
+    height = (rows - 1) * step + _SPAN
+    strip = np.empty(height * _SPAN, np.float32)
+    for column in range(columns):
+        for y in range(height):
+            source, target = padded[y, column * step :], strip[y * _SPAN :]
+            for x in range(_SPAN):
+                target[x] = source[x]
+        for row in range(rows):
+            if chosen[row, column] < 0:
+                continue
+            window, taps = strip[row * step * _SPAN :], bank[chosen[row, column]]
+            real = imaginary = np.float32(0)
+            for tap in range(_SPAN * _SPAN):
+                real += window[tap] * taps[0, tap]
+                imaginary += window[tap] * taps[1, tap]
+            out[row, column] = complex(real, imaginary)
+    return out
