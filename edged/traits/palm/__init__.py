@@ -1,0 +1,1 @@
+"""Palms: frame -> hand -> region -> direction code -> scores."""

@@ -1,0 +1,85 @@
+"""The direction code: the signs of a region's directional sub-bands, and the template that holds them."""
+
+import zlib
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edged.traits.base import Image, Observer, Template, ignore
+from edged.transforms.directional import Floats, Wedges, pyramid, split
+
+SIZE = 128
+FINE = Wedges(level=2, directions=8, half_width_deg=25)
+COARSE = Wedges(level=3, directions=8, half_width_deg=36)
+
+REFERENCE = np.dtype(
+    [
+        ("coarse", "<u8", 16),  # a word a row of 16 sites, 8 px apart; every other direction of level 3
+        ("fine", "u1", 2 * 32 * 32),  # [real or quadrature, row, column], 4 px apart; a bit a direction
+        ("spread", "<f4"),  # how widely chance agreement with this code varies
+    ]
+)
+TEXTURE_SIZE = 64
+"""A template is a `REFERENCE`, which a gallery keeps, and then the texture, which a probe needs."""
+
+_UNIT = 32  # steps of the stored texture to one standard deviation
+_FAINTEST = 0.002  # the least contrast that is raised to full strength
+_DITHER = 0.08
+_LAGS = np.r_[-5:6]
+
+
+def texture_of(region: Image, skin: Floats) -> NDArray[np.int8]:
+    """The region without its lighting and at even contrast. `skin` is 1 on the palm and 0 off it.
+
+    Where there is nothing to see, it holds noise of the picture's own, since two blanks would agree.
+    """
+    size = (TEXTURE_SIZE, TEXTURE_SIZE)
+    tone = cv2.resize(np.log(region.astype(np.float32) + 8), size, interpolation=cv2.INTER_AREA)
+    detail = (tone - cv2.GaussianBlur(tone, (0, 0), 2.5)) * skin
+    contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 1.5)) + _FAINTEST
+    noise = np.random.default_rng(zlib.crc32(region.tobytes())).standard_normal(size, np.float32)
+    even = detail / contrast * skin + noise * (_DITHER + 1 - skin)
+    return np.asarray(np.rint(even * _UNIT).clip(-127, 127), np.int8)
+
+
+def levels_of(texture: NDArray[np.int8]) -> tuple[Floats, Floats]:
+    """The fine and the coarse level, SIZE x SIZE."""
+    full = cv2.resize(texture.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)
+    _, fine, coarse = pyramid(full, 3)
+    return fine, coarse
+
+
+def encode(texture: NDArray[np.int8], observe: Observer = ignore) -> Template:
+    fine, coarse = levels_of(texture)
+    if observe is not ignore:
+        observe("texture", texture)
+        observe("fine sub-bands", split(fine, FINE))
+        observe("coarse sub-bands", split(coarse, COARSE))
+    signs = np.stack([split(fine[2:, 2:], FINE, step=4, quadrature=odd) > 0 for odd in (False, True)])
+    outline = split(coarse[4:, 4:], COARSE, step=8)[::2] > 0
+    observe("code", signs[0].view(np.uint8))
+    reference = np.zeros((), REFERENCE)
+    reference["coarse"] = np.packbits(outline.transpose(1, 2, 0), bitorder="little").view("<u8")
+    reference["fine"] = np.packbits(signs.transpose(0, 2, 3, 1), bitorder="little")
+    reference["spread"] = _spread(signs[0])
+    return reference.tobytes() + texture.tobytes()
+
+
+def reference_of(template: Template) -> np.void:
+    reference: np.void = np.frombuffer(template, REFERENCE, 1)[0]
+    return reference
+
+
+def stored_texture(template: Template) -> NDArray[np.int8]:
+    return np.frombuffer(template, np.int8, offset=REFERENCE.itemsize).reshape(TEXTURE_SIZE, TEXTURE_SIZE)
+
+
+def _spread(signs: NDArray[np.bool_]) -> float:
+    """Bartlett's formula: chance agreement varies with the sum of the squared autocorrelations.
+
+    A blurred or streaky palm has fewer independent bits, and so comes closer to strangers by luck.
+    """
+    spectrum = np.fft.rfft2(signs.astype(np.float32) * 2 - 1)
+    correlation = np.fft.irfft2(spectrum * spectrum.conj())[:, _LAGS[:, None], _LAGS] / signs[0].size
+    return float(np.sqrt((correlation**2).sum() / len(signs)))

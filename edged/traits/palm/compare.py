@@ -1,0 +1,150 @@
+"""Comparing a probe with references: find the pose by the coarse code, then fit the fine one block by block."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edged.jit import inline, kernel
+from edged.traits.palm.bits import popcount, strip_counts
+from edged.traits.palm.poses import (
+    MARGIN,
+    PITCH,
+    PLACEMENTS,
+    POSE_STARTS,
+    REMOTENESS,
+    Bytes,
+    Integers,
+    Probe,
+    Words,
+)
+from edged.transforms.directional import Floats
+
+_TRIED_POSES = 4
+_PROMISING = 0.085
+_STIFFNESS = 0.005
+_HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)
+_NEAR = np.argsort(REMOTENESS, kind="stable")[:256]
+
+
+def glance(probe: Probe, coarse: Words) -> Integers:
+    """Each reference's least coarse distance over the likeliest placements: the pass over everyone."""
+    return _least_distances(np.ascontiguousarray(probe.coarse[:, _NEAR]), coarse)
+
+
+def agreements(probe: Probe, coarse: Words, fine: Bytes, rows: Integers) -> Floats:
+    """The share of bits that agree beyond chance (0 to 1) with each of these rows of the references."""
+    return _agreements(
+        probe.coarse,
+        probe.fine.ravel(),
+        coarse,
+        fine,
+        rows,
+        PLACEMENTS,
+        POSE_STARTS,
+        _HANDICAPS,
+        _PROMISING,
+        _STIFFNESS,
+    )
+
+
+@inline
+def _distance(placed: Words, placement: int, coarse: Words) -> int:
+    total = 0
+    for row in range(16):
+        total += popcount(placed[row, placement] ^ coarse[row])
+    return total
+
+
+@kernel
+def _least_distances(placed: Words, coarse: Words) -> Integers:
+    """placed [row, placement], coarse [reference, row] -> [reference]."""
+    least = np.empty(len(coarse), np.int64)
+    for index in range(len(coarse)):
+        reference, best = coarse[index], 1 << 20
+        for placement in range(placed.shape[1]):
+            best = min(best, _distance(placed, placement, reference))
+        least[index] = best
+    return least
+
+
+@kernel
+def _rank_poses(
+    placed: Words,
+    coarse: Words,
+    starts: Integers,
+    handicaps: Integers,
+    marks: NDArray[np.int32],
+    best: Integers,
+) -> None:
+    """Fill `best` with the best placement of each of the best poses. `marks` [placement] is scratch."""
+    for placement in range(len(marks)):
+        marks[placement] = (_distance(placed, placement, coarse) + handicaps[placement]) << 16 | placement
+    best[:] = 1 << 30
+    for pose in range(len(starts) - 1):
+        own, mark = marks[starts[pose] : starts[pose + 1]], np.int32(1 << 30)
+        for i in range(len(own)):
+            mark = min(mark, own[i])
+        carried = np.int64(mark)
+        for rank in range(len(best)):
+            best[rank], carried = min(best[rank], carried), max(best[rank], carried)
+    for rank in range(len(best)):
+        best[rank] &= 0xFFFF
+
+
+@kernel
+def _fit(canvas: Bytes, fine: Bytes, placement: Integers, play: int, planes: int, stiffness: float) -> float:
+    """Agreement when each of 4x4 blocks may move `play` steps of 2 px, at a price that grows with the move."""
+    pose, top, left = placement[0], (placement[1] + MARGIN) // 2, (placement[2] + MARGIN) // 2
+    price = int(stiffness * 256 * planes * 16)
+    total = 0
+    for strip in range(4):
+        a = b = c = d = 1 << 30
+        for down in range(-play, play + 1):
+            for right in range(-play, play + 1):
+                y, x = top + down, left + right
+                at = (((pose * 2 + (y & 1)) * 2 + (x & 1)) * 2 * PITCH + (y >> 1) + 8 * strip) * PITCH + (
+                    x >> 1
+                )
+                p = q = r = s = (price * (down * down + right * right)) >> 4
+                for plane in range(planes):
+                    counts = strip_counts(
+                        fine, plane * 1024 + strip * 256, canvas, at + plane * PITCH**2, PITCH
+                    )
+                    p, q, r, s = p + counts[0], q + counts[1], r + counts[2], s + counts[3]
+                a, b, c, d = min(a, p), min(b, q), min(c, r), min(d, s)
+        total += a + b + c + d
+    return 1 - total / (4096 * planes)
+
+
+@kernel
+def _agreements(
+    placed: Words,
+    canvas: Bytes,
+    coarse: Words,
+    fine: Bytes,
+    rows: Integers,
+    placements: Integers,
+    starts: Integers,
+    handicaps: Integers,
+    promising: float,
+    stiffness: float,
+) -> Floats:
+    """A quick fit of a few poses; only a promising one earns the wide fit, which can only score higher."""
+    out = np.empty(len(rows), np.float32)
+    marks, tried = np.empty(len(placements), np.int32), np.empty(_TRIED_POSES, np.int64)
+    quick = np.empty(_TRIED_POSES)
+    for index in range(len(rows)):
+        code = fine[rows[index]]
+        _rank_poses(placed, coarse[rows[index]], starts, handicaps, marks, tried)
+        top = -math.inf
+        for rank in range(_TRIED_POSES):
+            quick[rank] = _fit(canvas, code, placements[tried[rank]], 1, 1, stiffness)
+            top = max(top, quick[rank])
+        best = -math.inf
+        for rank in range(_TRIED_POSES):
+            if quick[rank] == top or quick[rank] > promising * 1.3:
+                play = 4 if quick[rank] > promising * 1.3 else 1
+                best = max(best, _fit(canvas, code, placements[tried[rank]], play, 2, stiffness))
+        out[index] = best
+    return out
