@@ -1,6 +1,6 @@
 """Synthetic fingers at 500 dpi, for demonstrations and tests. They say nothing about accuracy on real ones.
 
-A ridge flow is laid round cores and deltas (Sherlock and Monro's model), and ridges grow along it out of noise.
+A flow is laid round cores and deltas (Sherlock and Monro's model), and ridges grow along it from seeds.
 Minutiae arise by themselves, where ridges that grew apart meet.
 """
 
@@ -15,7 +15,7 @@ from edged_drivers.geometry import HEIGHT, WIDTH
 Field = NDArray[np.float32]
 
 SIDE = 208  # of the master, at half resolution: room for an impression to shift and turn
-GROWTH_STEPS = 26
+SEEDS, GAIN, GROWTH_STEPS = 1200, 0.3, 6  # tuned so that NBIS finds 30 to 50 minutiae in an impression
 
 
 def _blur(field: Field, sigma: float) -> Field:
@@ -72,9 +72,6 @@ def _master(finger: int) -> Field:
             smoothed += cv2.remap(ridges, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         ridges = np.tanh(GAIN * cv2.filter2D(smoothed, -1, band))
     return _blur(ridges, 0.5)
-
-
-SEEDS, GAIN = 40, 0.12
 
 
 def impression(finger: int, take: int) -> NDArray[np.uint8]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from edged_drivers.events import Corners
 from edged_drivers.simulated import sensor
 from edged_drivers.simulated.stage import Faults
 from edged_drivers.uru4000.frames import BLOCK_LIST, HEADER_BYTES, HOLD, NEW_KEY, SCRAMBLED, Block
 from edged_drivers.uru4000.protocol import (
     ACTIVE,
+    CORNERS,
     EVENT_BYTES,
     LOW_POWER,
     MODELS,
@@ -41,6 +43,7 @@ class Unit:
     status: int = ACTIVE
     information: bytes = b"edged simulation"
     challenge: bytes = bytes(range(16))
+    corners: Corners = CORNERS
     power_events: int = 3
     reports_at_once: bool = True  # a finger that is already on, or off, when the mode is set
 

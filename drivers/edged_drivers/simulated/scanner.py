@@ -56,7 +56,7 @@ class SimulatedScanner(Descriptors):
 
     def present(self, image: NDArray[np.uint8]) -> threading.Event:
         """Queue a print, taken as 500 dpi. The event is set once it has left, read or given up on."""
-        return self._line.join(sensor.see(sensor.lay(image), self.firmware.model.turned))
+        return self._line.join(sensor.see(sensor.lay(image), self.firmware.model.turned, self.unit.corners))
 
     def release(self) -> None:
         """The person has had their answer, and lifts a finger that has been read."""

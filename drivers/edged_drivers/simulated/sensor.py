@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edged_drivers.events import Corners
 from edged_drivers.geometry import HEIGHT, WIDTH, homography
 from edged_drivers.uru4000.frames import BLOCK_LIST, HEADER_BYTES, HOLD, MISSING, NEW_KEY, SCRAMBLED, Block
 from edged_drivers.uru4000.keystream import keystream
@@ -31,10 +32,10 @@ def lay(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return glass
 
 
-def see(glass: NDArray[np.uint8], turned: bool) -> NDArray[np.uint8]:
+def see(glass: NDArray[np.uint8], turned: bool, corners: Corners = CORNERS) -> NDArray[np.uint8]:
     """The sensor's picture: in perspective, bright on dark, with black margins."""
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    view = cv2.warpPerspective(~glass, homography(CORNERS), (COLUMNS, ROWS), flags=flags)
+    view = cv2.warpPerspective(~glass, homography(corners), (COLUMNS, ROWS), flags=flags)
     picture = np.zeros((ROWS, COLUMNS), np.uint8)
     picture[1:, LIT_COLUMNS] = (view[::-1, ::-1] if turned else view)[1:, LIT_COLUMNS]
     return picture

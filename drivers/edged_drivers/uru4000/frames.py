@@ -13,7 +13,7 @@ HEADER_BYTES = 64
 BLOCK_LIST = slice(16, 46)
 MISSING, SCRAMBLED, HOLD, NEW_KEY = 0x01, 0x02, 0x04, 0x80
 
-# Recorded noise has steps of 85 and a margin of 126; recorded pictures have 6 and 0, and ridges up to 64 and 0.
+# Recorded noise has steps of 85 and a margin of 126. Ridges give steps up to 64, but a black margin.
 NOISE_STEP, NOISE_MARGIN = 50, 64
 # Low enough for the faintest of 480 real prints. Dirty glass passes too, and is left to the extractor.
 SKIN_CONTRAST, SKIN_TILES = 24, 12

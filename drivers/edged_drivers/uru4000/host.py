@@ -26,6 +26,7 @@ class PluggedScanner:
     serial: str | None
     bus: int
     address: int  # changes at every plugging
+    autosuspend: bool = False  # the udev rule switches it off
 
     @property
     def model(self) -> Model:
@@ -64,7 +65,8 @@ def list_scanners(sysfs: Path = SYSFS) -> list[PluggedScanner]:
             if usb_id in MODELS:
                 serial = _text(folder / "serial") if (folder / "serial").exists() else None
                 bus, address = int(_text(folder / "busnum")), int(_text(folder / "devnum"))
-                found.append(PluggedScanner(usb_id, folder.name, serial or None, bus, address))
+                autosuspend = any(_text(path) == "auto" for path in folder.glob("power/control"))
+                found.append(PluggedScanner(usb_id, folder.name, serial or None, bus, address, autosuspend))
     return found
 
 

@@ -22,6 +22,14 @@ GOODBYE_MS = 200
 POWER_ROUNDS, POWER_PAUSE_S = 100, 0.01
 POWER_ATTEMPTS, POWER_EVENT_S = 3, 0.3
 VENDOR_SPECIFIC = (0xFF, 0xFF, 0xFF)
+DESCRIPTORS = {
+    1: "bcdUSB bDeviceClass bDeviceSubClass bDeviceProtocol bMaxPacketSize0 idVendor idProduct bcdDevice "
+    "iManufacturer iProduct iSerialNumber bNumConfigurations",
+    2: "wTotalLength bNumInterfaces bConfigurationValue iConfiguration bmAttributes bMaxPower",
+    4: "bInterfaceNumber bAlternateSetting bNumEndpoints bInterfaceClass bInterfaceSubClass "
+    "bInterfaceProtocol iInterface",
+    5: "bEndpointAddress bmAttributes wMaxPacketSize bInterval",
+}
 
 REPLUG = "If this lasts, plug it in again, and try a shorter cable or a powered hub."
 FAULTS: dict[int | None, tuple[str, str]] = {
@@ -124,6 +132,18 @@ class Link:
                     raise
                 self._device.clear_halt(endpoint)
                 return b""
+
+    def descriptors(self) -> bytes:
+        """The device's and its configuration's, as they cross the wire."""
+        with self._translated():
+            configuration = self._device.get_active_configuration()
+            parts = [self._device, configuration, *(part for face in configuration for part in (face, *face))]
+        layouts = ((DESCRIPTORS[part.bDescriptorType].split(), part) for part in parts)
+        return b"".join(
+            getattr(part, name).to_bytes(2 if name.startswith(("w", "bcd", "id")) else 1, "little")
+            for names, part in layouts
+            for name in ("bLength", "bDescriptorType", *names)
+        )
 
     def status(self) -> int:
         return self.read(Register.STATUS, 1)[0]

@@ -132,8 +132,8 @@ class Scanner(Driver[Touch]):
     def _await_lift(self, link: Link) -> Steps:
         """Wait until a finger that has had its touch cannot be felt as a new one.
 
-        A scanner may not report a lift that came before it was told to watch. So after a while it is asked for
-        a finger instead: if it reports one at once, that is the old one, and otherwise it is safe to go on.
+        A scanner may not report a lift that came before it was told to watch. So after a while it is asked
+        for a finger instead: one that it reports at once is the old one, and with none it is safe to go on.
         """
         since_s = time.monotonic()
         while not (yield from link.await_event(Event.FINGER_OFF, LIFT_CHECK_S)):

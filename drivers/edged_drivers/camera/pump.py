@@ -1,0 +1,102 @@
+"""The thread that drains a camera, so that no frame waits in a buffer and no stuck read holds up a door."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edged_drivers.camera.settings import CameraSettings, negotiate
+from edged_drivers.camera.v4l2 import Backend, Capture, camera_fault
+from edged_drivers.driver import DeviceFault
+
+REPLUG = "If this lasts, plug it in again, try a powered hub, or ask for a smaller size or rate."
+FAILED_GRABS, GRAB_PAUSE_S = 5, 0.02
+SAME_CLOCK_S = 30.0
+
+
+@dataclass(frozen=True)
+class Shot:
+    pixels: NDArray[np.uint8] | None  # None when the frame could not be decoded
+    taken_s: float
+
+
+class Pump:
+    """Takes every frame from the camera, but decodes one only while somebody waits for it."""
+
+    def __init__(self, backend: Backend, settings: CameraSettings) -> None:
+        self.granted = ""
+        self._backend, self._settings = backend, settings
+        self._changed = threading.Condition()
+        self._wanted = self._stopping = False
+        self._shot: Shot | None = None
+        self._fault: DeviceFault | None = None
+        # Not a daemon thread: one that returns from OpenCV while Python exits aborts the process.
+        self._thread = threading.Thread(target=self._run, name="camera", daemon=False)
+        self._thread.start()
+
+    def next(self, timeout_s: float) -> Shot | None:
+        """The first frame to arrive from now on, if one does in time."""
+        with self._changed:
+            self._wanted, self._shot = True, None
+            self._changed.wait_for(lambda: self._shot or self._fault, timeout_s)
+            self._wanted = False
+            if self._fault:
+                raise self._fault
+            return self._shot
+
+    def stop(self, timeout_s: float) -> bool:
+        """Whether the camera is released yet. A read cannot be cut short; the thread lets go after it."""
+        self._stopping = True
+        self._thread.join(timeout_s)
+        return not self._thread.is_alive()
+
+    def _run(self) -> None:
+        device = self._settings.device
+        fault = camera_fault(device, "lost", f"stopped sending frames. {REPLUG}")
+        try:
+            capture = self._backend.open(device)
+            try:
+                self.granted = negotiate(capture, self._settings)
+                self._drain(capture)
+            finally:
+                capture.release()
+        except DeviceFault as refused:
+            fault = refused
+        except cv2.error as error:
+            fault = camera_fault(device, "lost", f"failed: {str(error).strip()}. {REPLUG}")
+        finally:
+            with self._changed:
+                self._fault = fault
+                self._changed.notify_all()
+
+    def _drain(self, capture: Capture) -> None:
+        failed = 0
+        while not self._stopping and failed < FAILED_GRABS and threading.main_thread().is_alive():
+            if not capture.grab():
+                failed += 1
+                time.sleep(GRAB_PAUSE_S)
+                continue
+            failed = 0
+            if self._wanted:
+                taken_s = _taken_s(capture)
+                shot = Shot(_decode(capture), taken_s)
+                with self._changed:
+                    self._shot = shot
+                    self._changed.notify_all()
+
+
+def _taken_s(capture: Capture) -> float:
+    """The kernel stamps a frame on the monotonic clock. A stamp on another clock says nothing."""
+    now_s, stamp_s = time.monotonic(), capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+    return stamp_s if stamp_s > 0 and 0 <= now_s - stamp_s < SAME_CLOCK_S else now_s
+
+
+def _decode(capture: Capture) -> NDArray[np.uint8] | None:
+    try:
+        decoded, picture = capture.retrieve()
+        return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8) if decoded else None
+    except cv2.error:  # also when success is reported with no picture
+        return None

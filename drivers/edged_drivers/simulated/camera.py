@@ -1,0 +1,189 @@
+"""A camera below the driver, with the face of `cv2.VideoCapture`."""
+
+import errno
+import threading
+import time
+from dataclasses import dataclass
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from edged_drivers.camera.v4l2 import open_fault
+from edged_drivers.simulated.scene import Picture, Scene, fit
+from edged_drivers.simulated.stage import Faults, Line, check_fault
+
+SETTLING_S = 0.3  # exposure rises for this long after opening
+OPENED_S = 1.0  # nobody comes before this, by when a driver has seen the empty scene
+STUCK_READ_S = 10.0  # OpenCV's own limit
+
+# Each phase of a visit lasts so many seconds, and until so many frames of it have been looked at.
+PHASES = {"entering": (0.4, 1), "holding": (4.0, 8), "leaving": (0.15, 0), "gone": (0.75, 3)}
+OPEN_ERRORS = {
+    "unplugged": errno.ENOENT,
+    "no_permission": errno.EACCES,
+    "busy": errno.EBUSY,
+    "not_a_camera": errno.EINVAL,
+}
+POWER_ON_FORMAT = {
+    cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"YUYV"),
+    cv2.CAP_PROP_FRAME_WIDTH: 640,
+    cv2.CAP_PROP_FRAME_HEIGHT: 480,
+    cv2.CAP_PROP_FPS: 10,
+}
+
+
+@dataclass
+class Act:
+    """How far the first in line has got."""
+
+    subject: Picture
+    phase: str
+    since_s: float
+    frames: int = 0
+
+
+class SimulatedCamera:
+    """A backend for `Camera`. `present`, `release`, `inject` and `heal` are safe from any thread."""
+
+    FAULTS: ClassVar[dict[str, str]] = {
+        "unplugged": "The camera is gone, until healed.",
+        "replugged": "The camera drops off the bus and returns under the same stable name.",
+        "no_permission": "Opening the camera is refused, until healed.",
+        "busy": "Another program holds the camera, until healed.",
+        "not_a_camera": "The name leads to the camera's metadata node, until healed.",
+        "silent": "Every read blocks for 10 s and fails, until healed.",
+        "slow_start": "The camera restarts and its first frame takes 3 s.",
+        "frozen": "The last frame repeats, until the camera is reopened or healed.",
+        "black": "Frames are black, until healed.",
+        "empty_frames": "Reads report success without a picture, until healed.",
+        "corrupt_frames": "Every other frame cannot be decoded, until healed.",
+        "stale": "Frames arrive 3 s late, until the camera is reopened or healed.",
+        "other_format": "The camera restarts and grants only YUYV 640x480 at 10 fps, until healed.",
+        "dark": "The room's light is nearly off, until healed.",
+    }
+
+    def __init__(self, background: Picture | None = None, *, patience_s: float = 10.0) -> None:
+        self.background = background
+        self.faults = Faults()
+        self.lock = threading.Condition()
+        self.stream: Stream | None = None
+        self._line = Line(self.lock, patience_s, self._give_up)
+        self._act: Act | None = None
+
+    def present(self, image: Picture) -> threading.Event:
+        """Queue a picture to enter, hold and leave. The event is set once the scene is empty again."""
+        return self._line.join(image)
+
+    def release(self) -> None:
+        """The person has had their answer, and leaves now."""
+        with self.lock:
+            if self._act and self._act.phase == "holding":
+                self._act = Act(self._act.subject, "leaving", time.monotonic())
+
+    def inject(self, fault: str) -> None:
+        """Switch on one of `FAULTS`."""
+        check_fault(fault, self.FAULTS)
+        with self.lock:
+            self.faults.add(fault)
+            if fault in (*OPEN_ERRORS, "replugged", "slow_start", "other_format"):
+                self.stream = None
+
+    def heal(self) -> None:
+        with self.lock:
+            self.faults.clear()
+            self.lock.notify_all()
+
+    def open(self, device: str) -> "Stream":
+        with self.lock:
+            for fault, number in OPEN_ERRORS.items():
+                if fault in self.faults:
+                    raise open_fault(device, number)
+            if self.stream:
+                raise open_fault(device, errno.EBUSY)
+            self.faults -= {"replugged", "frozen", "stale"}
+            self.stream, self._act = Stream(self), None  # whoever was in view starts again
+            return self.stream
+
+    def pose(self, now_s: float, width: int, height: int) -> tuple[Picture | None, float]:
+        """Who is in the frame that is being looked at, and how far below its centre. Needs the lock."""
+        if self._act is None:
+            if not self._line.first:
+                return None, 1.0
+            self._act = Act(fit(self._line.first.picture, width, height), "entering", now_s - 0.05)
+        act = self._act
+        seconds, frames = PHASES[act.phase]
+        if now_s - act.since_s >= seconds and act.frames >= frames:
+            if act.phase == "gone":
+                self._act = None
+                self._line.leave()
+                return None, 1.0
+            act = self._act = Act(act.subject, list(PHASES)[list(PHASES).index(act.phase) + 1], now_s)
+        if act.frames == 0:
+            self._line.extend_patience()
+        act.frames += 1
+        part = float(np.clip((now_s - act.since_s) / PHASES[act.phase][0], 0, 1))
+        below = {"entering": 1 - part, "holding": 0.0, "leaving": part, "gone": 1.0}[act.phase]
+        return act.subject, below
+
+    def _give_up(self) -> None:
+        self._act = None
+
+
+class Stream:
+    """One opening of the simulated camera."""
+
+    def __init__(self, camera: SimulatedCamera) -> None:
+        self._camera = camera
+        self._properties: dict[int, float] = dict(POWER_ON_FORMAT)
+        self._scene: Scene | None = None
+        self._started_s = self._grabbed_s = time.monotonic() + 3 * camera.faults.spend("slow_start")
+        self._last: Picture | None = None
+        self._decoded = 0
+
+    def set(self, property: int, value: float) -> bool:
+        if "other_format" in self._camera.faults or value <= 0:
+            return False
+        self._properties[property] = value
+        return True
+
+    def get(self, property: int) -> float:
+        if property == cv2.CAP_PROP_POS_MSEC:
+            return 1000 * (self._grabbed_s - 3 * ("stale" in self._camera.faults))
+        return self._properties[property]
+
+    def grab(self) -> bool:
+        camera = self._camera
+        time.sleep(max(self._grabbed_s + 1 / self.get(cv2.CAP_PROP_FPS) - time.monotonic(), 0))
+        with camera.lock:
+            answered = camera.lock.wait_for(lambda: "silent" not in camera.faults, STUCK_READ_S)
+            self._grabbed_s = time.monotonic()
+            return answered and camera.stream is self
+
+    def retrieve(self) -> tuple[bool, Picture | None]:
+        faults = self._camera.faults
+        self._decoded += 1
+        if "empty_frames" in faults:
+            return True, None
+        if "corrupt_frames" in faults and self._decoded % 2:
+            return False, None
+        if self._last is None or "frozen" not in faults:
+            self._last = np.asarray(cv2.cvtColor(self._view(), cv2.COLOR_GRAY2BGR), np.uint8)
+        return True, self._last
+
+    def release(self) -> None:
+        with self._camera.lock:
+            if self._camera.stream is self:
+                self._camera.stream = None
+
+    def _view(self) -> Picture:
+        camera, age_s = self._camera, self._grabbed_s - self._started_s
+        width, height = int(self.get(cv2.CAP_PROP_FRAME_WIDTH)), int(self.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        if "black" in camera.faults:
+            return np.zeros((height, width), np.uint8)
+        self._scene = self._scene or Scene(camera.background, width, height)
+        with camera.lock:
+            seen = age_s >= OPENED_S and "stale" not in camera.faults
+            subject, below = camera.pose(self._grabbed_s, width, height) if seen else (None, 1.0)
+        light = min(age_s / SETTLING_S, 1) * (0.08 if "dark" in camera.faults else 1)
+        return self._scene.view(subject, below, light)

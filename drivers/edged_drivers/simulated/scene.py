@@ -1,0 +1,51 @@
+"""What a simulated camera sees."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]
+
+MOST_ENLARGED = 2.5  # a small crop blown up further is only blur
+NOISE_LEVEL = 1.2
+
+
+def fit(picture: Picture, width: int, height: int) -> Picture:
+    """The picture as large as the frame allows, in its own proportions."""
+    scale = min(width / picture.shape[1], height / picture.shape[0], MOST_ENLARGED)
+    size = (max(round(picture.shape[1] * scale), 1), max(round(picture.shape[0] * scale), 1))
+    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(picture, size, interpolation=how), np.uint8)
+
+
+def _backdrop() -> Picture:
+    """Dark panels with lighter joints."""
+    panels = np.full((480, 640), 14, np.uint8)
+    panels[:, np.arange(640) % 160 < 16] = 26
+    return panels
+
+
+class Scene:
+    def __init__(self, background: Picture | None, width: int, height: int) -> None:
+        source = _backdrop() if background is None else background
+        self._background = np.asarray(
+            cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA), np.uint8
+        )
+        self._rng = np.random.default_rng(0)
+        # Fresh noise for every frame would cost more than the driver does, so each takes a run of this.
+        self._noise = np.rint(NOISE_LEVEL * self._rng.standard_normal(2 * width * height)).astype(np.int16)
+
+    def view(self, subject: Picture | None = None, below: float = 0.0, light: float = 1.0) -> Picture:
+        """A frame. The subject, already fitted, is central when `below` is 0 and just out of view at 1."""
+        frame = self._background.astype(np.int16)
+        height, width = frame.shape
+        if subject is not None:
+            left, central = (width - subject.shape[1]) // 2, (height - subject.shape[0]) // 2
+            top = round(central + below * (height - central))
+            shown = subject[: height - top]
+            frame[top : top + len(shown), left : left + shown.shape[1]] = shown
+        if light != 1:
+            frame = (frame * np.float32(light)).astype(np.int16)
+        start = self._rng.integers(frame.size)
+        frame += self._noise[start : start + frame.size].reshape(frame.shape)
+        return np.asarray(np.clip(frame, np.int16(0), np.int16(255)), np.uint8)
