@@ -49,6 +49,12 @@ class Face:
     def centre(self) -> Points:
         return self.pose @ (0.5, 0.5, 1)
 
+    @property
+    def upright_landmarks(self) -> Points:
+        """The landmarks within the aligned picture, in its widths."""
+        pose = self.pose
+        return (self.landmarks - pose[:, 2]) @ np.linalg.inv(pose[:, :2]).T
+
 
 class FaceFinder:
     """Safe on several threads."""
