@@ -1,8 +1,11 @@
+import contextlib
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+
+from tests.rig import Rig
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -41,3 +44,18 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _forbid_skip((yield))
+
+
+@pytest.fixture
+def make_rig(tmp_path):
+    """Makes simulated sites, and stops their daemons and doors afterwards."""
+    with contextlib.ExitStack() as stack:
+        yield lambda require="finger", name="site", **options: stack.enter_context(
+            Rig(tmp_path / name, require, **options)
+        )
+
+
+@pytest.fixture
+def rig(make_rig):
+    """A simulated site with a finger door, not yet running."""
+    return make_rig()

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from edged.access import names
 from edged.access.person import Person
 from edged.access.schedule import Schedule
+from edged.errors import EdgedError
 
 EVERY_DOOR = "*"
 
@@ -33,6 +35,11 @@ class Policy:
 
     def locked_down(self, door: str) -> bool:
         return door in self.locked or EVERY_DOOR in self.locked
+
+    def group(self, name: str) -> str:
+        if names.fold(name) not in self.groups:
+            raise EdgedError(f"there is no group {name!r}. Add it with `edged group add`.")
+        return names.fold(name)
 
 
 @dataclass(frozen=True)

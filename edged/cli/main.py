@@ -2,13 +2,16 @@
 
 import importlib
 import pkgutil
+import resource
 import sqlite3
 import sys
 
 import typer
+from pydantic import ValidationError
 
 from edged.cli import commands
 from edged.errors import EdgedError
+from edged.wire.messages import first_problem
 
 
 def build() -> typer.Typer:
@@ -25,10 +28,13 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold biometrics and keys
     try:
         build()(prog_name="edged")
     except EdgedError as error:
         sys.exit(f"error: {error}")
+    except ValidationError as error:  # an argument that no message may carry
+        sys.exit(f"error: {first_problem(error)}. Correct that argument.")
     except sqlite3.Error as error:
         sys.exit(f"error: the store cannot be used: {error}. Run `edged doctor` to find the cause.")
     except OSError as error:

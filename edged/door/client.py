@@ -44,6 +44,13 @@ class Verdict:
     refusal: str | None = None  # why a grant does not open
     missed: int = 0  # decisions lost on the way before this one
 
+    def __str__(self) -> str:
+        decision = self.decision
+        if decision.outcome == "deny":
+            return f"{decision.door}: deny ({decision.reason}). {decision.advice}"
+        door = "the door opens" if self.opens else f"not opened ({self.refusal})"
+        return f"{decision.door}: grant for {decision.person or 'an administrator'}; {door}."
+
 
 Event = Link | Verdict | Alarm | Health | Failure
 

@@ -38,7 +38,7 @@ def voucher(database: Database) -> str | None:
 
 
 def remember(store: Store) -> None:
-    """The kernel calls the clock unsynchronised again some hours after NTP is lost, though it is still good."""
+    """Some hours after NTP is lost the kernel calls the clock unsynchronised, though it is still good."""
     source = voucher(store.db)
     if source and store.db.get("clock_vouched") != f"{_boot_id()} {source}":
         store.db.put("clock_vouched", f"{_boot_id()} {source}")

@@ -74,6 +74,7 @@ class Site:
         with self._lock_file() as lock:
             for _ in range(20):  # `running` takes the lock for an instant
                 if _try_lock(lock, fcntl.LOCK_EX):
+                    print(self.endpoint().ljust(120), file=lock, flush=True)  # in place: the disk may be full
                     yield
                     return
                 time.sleep(0.05)
@@ -90,12 +91,6 @@ class Site:
         # A daemon keeps the endpoint that it started with, whatever the file says by now.
         endpoint = (self.folder / "daemon.lock").read_text().strip() or self.endpoint()
         return Connection(Pairing.load(self.admin_file).model_copy(update={"endpoint": endpoint}))
-
-    def announce(self) -> None:
-        """The daemon notes where it listens."""
-        with self._lock_file() as lock:
-            lock.truncate(0)
-            lock.write(self.endpoint())
 
     def call(self, request: Request, timeout_s: float = 10.0) -> dict[str, Any]:
         with self.connect() as connection:

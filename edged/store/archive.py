@@ -4,13 +4,13 @@ magic (8) | format (1) | salt (16) | check (16), then chunks of length (4) | AES
 A chunk's nonce is its number; the last chunk is empty. The key comes from the passphrase by scrypt.
 """
 
-import functools
 import hashlib
 import hmac
 import itertools
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import IO
 
 from cryptography.exceptions import InvalidTag
@@ -58,6 +58,11 @@ def read(file: IO[bytes], passphrase: str) -> Iterator[bytes]:
         yield chunk
 
 
+def is_backup(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def _take(file: IO[bytes], count: int) -> bytes:
     data = file.read(count)
     if len(data) < count:
@@ -65,7 +70,6 @@ def _take(file: IO[bytes], count: int) -> bytes:
     return data
 
 
-@functools.lru_cache(maxsize=1)  # a backup is read back as soon as it is written
 def _key(passphrase: str, salt: bytes) -> bytes:
     secret = os.fsencode(unicodedata.normalize("NFC", passphrase))
     return hashlib.scrypt(secret, salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=32)

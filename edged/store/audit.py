@@ -3,6 +3,8 @@
 import json
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +38,7 @@ class Audit:
     """`head` marks the last row and `tail` the last one retired, so rows cannot be cut from either end."""
 
     def __init__(self, database: Database, actor: str, vouched: Callable[[Database], object]) -> None:
-        self.actor = actor
+        self._actor = ContextVar("actor", default=actor)
         self._db = database
         self._vouched = vouched
         self._key = database.secret("audit")
@@ -47,7 +49,16 @@ class Audit:
 
     def act(self, kind: str, **body: object) -> None:
         """An administrator's act; call it in the transaction that makes the change."""
-        self.append(kind, **{"actor": self.actor} | body)
+        self.append(kind, **{"actor": self._actor.get()} | body)
+
+    @contextmanager
+    def acting(self, actor: str) -> Iterator[None]:
+        """Within the block, this thread's acts are someone else's: the daemon acts for many."""
+        token = self._actor.set(actor)
+        try:
+            yield
+        finally:
+            self._actor.reset(token)
 
     def append(self, kind: str, **body: object) -> None:
         with self._db.transaction():
@@ -102,12 +113,17 @@ class Audit:
                 raise _broken(f"rows after {last[0]} are missing, or its end mark was altered")
         return last[0] - first
 
+    def has_older(self, before: float) -> bool:
+        oldest = self._db.value("SELECT time FROM audit WHERE vouched ORDER BY seq LIMIT 1")
+        return oldest is not None and bool(oldest < before)
+
     def retire(self, before: float) -> int:
         """Drop some of the oldest rows. Only a time that was vouched for shows that a row is old."""
         with self._db.transaction():
             oldest = self._db.value("SELECT min(seq) FROM audit")
             end = self._db.value(
-                "SELECT max(seq) FROM (SELECT * FROM audit WHERE vouched ORDER BY seq LIMIT ?) WHERE time < ?",
+                "SELECT max(seq) FROM (SELECT seq, time FROM audit WHERE vouched ORDER BY seq LIMIT ?) "
+                "WHERE time < ?",
                 _PAGE,
                 before,
             )

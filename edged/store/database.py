@@ -88,6 +88,8 @@ class Database:
         self.snapshots.mkdir(mode=0o700, exist_ok=True)
         files.adopt(self.snapshots)
         target = self.snapshots / name
+        for leftover in self.snapshots.glob(f"{name}*"):  # of a crash, with its journal
+            leftover.unlink()
         files.write_private(target, b"")
         try:
             self.run("VACUUM INTO ?", str(target))

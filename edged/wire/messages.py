@@ -1,4 +1,4 @@
-"""Every message on the wire: one JSON object in one frame. docs/wire.md describes them for other languages."""
+"""Every message on the wire: one JSON object in one frame. docs/wire.md describes them."""
 
 from typing import Annotated, Any, Literal, TypeVar
 

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# systemd-python is built from source, so it is installed only where its headers are.
+EXTRAS := dev$(shell pkg-config --exists libsystemd 2>/dev/null && echo ,systemd)
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/edged demo
+
+test: lint
+	$(BIN)/python -m tests.compile
+	$(BIN)/pytest -n 3 --dist worksteal
+
+lint: .venv/installed-$(EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-$(EXTRAS): pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$(EXTRAS)]'
+	touch $@

@@ -1,0 +1,149 @@
+"""Doors and readers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli import door_run
+from edged.cli.options import DEFAULT_SITE, HostOption, JsonOption, SiteOption, TraitName
+from edged.cli.output import print_json, remark
+from edged.door.client import Door, Link, Verdict
+from edged.signals import stop_on_signal
+from edged.site import keys, setup
+from edged.site.site import Site
+from edged.wire.messages import MAX_OPEN_S, Alarm, Failure, Open, Reset
+from edged.wire.pairing import Pairing
+
+app = typer.Typer()
+door, reader = (typer.Typer(no_args_is_help=True) for _ in range(2))
+app.add_typer(door, name="door", help="Add, pair, watch, run and open doors.")
+app.add_typer(reader, name="reader", help="Add, bind and reset readers.")
+door.command("run")(door_run.run)
+
+Serial = Annotated[str | None, typer.Option(help="A scanner's serial number.")]
+Port = Annotated[str | None, typer.Option(help="A scanner's USB port, such as 1-2.")]
+Camera = Annotated[str | None, typer.Option(help="A camera's name under /dev/v4l/by-id or by-path.")]
+
+
+@door.command("add")
+def door_add(
+    name: str,
+    readers: Annotated[list[str], typer.Option("--reader", help="Its readers.")],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="--reader R...")] = None,
+    require: Annotated[str | None, typer.Option(help="Its trait rule; by default, all its readers'.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Add a door. A new reader named for its trait, such as finger1, is added with it."""
+    here = Site(site)
+    setup.add_door(here, name, [*readers, *(more or [])], require)
+    print(
+        f"Added the door {name}, which requires {here.config.doors[name].require}. Next: `edged door pair`."
+    )
+
+
+@door.command()
+def pair(
+    name: str,
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+    host: HostOption = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Write everything that a door needs to connect into one file."""
+    key = keys.pair(Site(site), name, out, host)
+    print(f"Wrote {out}, with the secret key {key!r}. Keep it on the door's box alone.")
+
+
+@door.command()
+def watch(
+    file: Path,
+    observe: Annotated[bool, typer.Option("--observe", help="Only listen; never take the lease.")] = False,
+    json: JsonOption = False,
+) -> None:
+    """Act as a door that drives no lock, and print each decision."""
+    stop = stop_on_signal()
+    with Door(Pairing.load(file), allow_simulated=True, observe=observe) as client:
+        for event in client.events(stop):
+            match event:
+                case Link():
+                    remark(f"{event.detail}{' (lock-down)' * event.lockdown}")
+                case Failure():
+                    remark(f"warning: {event.error}")
+                case Alarm() if json:
+                    print_json(event.model_dump())
+                case Alarm():
+                    print(f"{event.time} {event.door}: ALARM {event.alarm} {event.person or ''}", flush=True)
+                case Verdict():
+                    if event.opens:
+                        client.report("opened", event.decision.id)
+                    _show(event, json)
+
+
+@door.command("open")
+def open_(
+    name: str,
+    seconds: Annotated[
+        float, typer.Option("--for", min=0.1, max=MAX_OPEN_S, help="Seconds to stay open.")
+    ] = 5,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Open a door from here. The audit log records who did."""
+    answer = Site(site).call(Open(door=name, open_s=seconds))
+    print(f"Told door {name} to open for {seconds:g} s (decision {answer['id']}).")
+
+
+@reader.command("add")
+def reader_add(
+    name: str,
+    trait: TraitName,
+    serial: Serial = None,
+    port: Port = None,
+    camera: Camera = None,
+    simulated: Annotated[bool, typer.Option("--simulated", help="Use a simulated device.")] = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Add a reader. Until a door names it, it is a desk reader, for enrolment only."""
+    settings = {
+        "trait": trait.value,
+        "serial": serial,
+        "port": port,
+        "camera": camera,
+        "simulated": simulated,
+    }
+    setup.add_reader(Site(site), name, {key: value for key, value in settings.items() if value})
+    print(f"Added the reader {name}.")
+
+
+@reader.command()
+def bind(
+    name: str,
+    serial: Serial = None,
+    port: Port = None,
+    camera: Camera = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Bind a reader to one device, as `edged devices` lists them."""
+    binding = {
+        key: value for key, value in {"serial": serial, "port": port, "camera": camera}.items() if value
+    }
+    if not binding:
+        raise typer.BadParameter("give --serial, --port or --camera.")
+    setup.bind_reader(Site(site), name, binding)
+    print(f"Bound the reader {name}.")
+
+
+@reader.command()
+def reset(name: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """End a reader's delay after failures, and have it learn its usual picture quality afresh."""
+    Site(site).call(Reset(reader=name))
+    print(f"Reset the reader {name}.")
+
+
+def _show(verdict: Verdict, json: bool) -> None:
+    decision = verdict.decision
+    if verdict.missed:
+        remark(f"warning: {verdict.missed} decisions were lost on the way; the audit log has them.")
+    if json:
+        print_json(decision.model_dump() | {"opened": verdict.opens, "refusal": verdict.refusal})
+    else:
+        print(f"{decision.time} {verdict}", flush=True)

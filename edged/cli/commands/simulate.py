@@ -1,0 +1,59 @@
+"""Simulated devices, and the demonstration."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli.options import DEFAULT_SITE, SiteOption
+from edged.cli.output import print_table
+from edged.signals import stop_on_signal
+from edged.site import live
+from edged.site.site import Site
+from edged.wire.messages import Fault
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(group, name="simulate", help="Use a simulated device: show it pictures, or break it.")
+
+Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Pictures, as DIR/subject/image.")]
+
+
+@group.command()
+def present(reader: str, images: list[Path], site: SiteOption = DEFAULT_SITE) -> None:
+    """Lay each picture on a simulated device in turn, through the real driver."""
+    here = Site(site)
+    for path in images:
+        live.present(here, reader, path)
+
+
+@group.command()
+def fault(
+    reader: str,
+    name: Annotated[str | None, typer.Argument(help="The fault; without one, list them.")] = None,
+    heal: Annotated[bool, typer.Option("--heal", help="End every fault.")] = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Give a simulated device a fault, to rehearse what the daemon and `edged doctor` then say."""
+    here = Site(site)
+    if name and heal:
+        raise typer.BadParameter("give a fault or --heal, not both.")
+    if name or heal:
+        here.call(Fault(reader=reader, fault=name))
+        print(f"Healed {reader}." if heal else f"{reader} now has the fault {name}. End it with --heal.")
+        return
+    from edged_drivers.simulated.camera import SimulatedCamera
+    from edged_drivers.simulated.scanner import SimulatedScanner
+
+    device = SimulatedScanner if here.config.reader(reader).trait == "finger" else SimulatedCamera
+    print_table(("fault", "what happens"), device.FAULTS.items())
+
+
+@app.command()
+def demo(finger: Folder = None, palm: Folder = None, face: Folder = None) -> None:
+    """Run a throw-away site with the real daemon, simulated devices and doors, and show each decision."""
+    from edged.diagnostics import demo as demonstration
+
+    demonstration.run(
+        {"finger": finger, "palm": palm, "face": face}, lambda line: print(line, flush=True), stop_on_signal()
+    )

@@ -1,0 +1,129 @@
+"""Making a site, and running its daemon."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption
+from edged.cli.output import print_json, print_table
+from edged.errors import EdgedError
+from edged.signals import stop_on_signal
+from edged.site import setup
+from edged.site.site import Site
+from edged.wire.connection import Connection, NoAnswerError
+from edged.wire.messages import Status, Sync
+from edged.wire.pairing import Pairing
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    simulated: Annotated[bool, typer.Option("--simulated", help="Use simulated devices.")] = False,
+    require: Annotated[
+        str, typer.Option(help="The front door's trait rule, such as finger+palm.")
+    ] = "finger",
+    time_zone: Annotated[str | None, typer.Option(help="By default, this box's.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Make a site: its configuration, keys and store."""
+    setup.init(Site(site), simulated=simulated, require=require, time_zone=time_zone)
+    print(f"Made the site {site}, with the door front. Next: `edged run`, then `edged enrol`.")
+
+
+@app.command()
+def run(site: SiteOption = DEFAULT_SITE) -> None:
+    """Run the daemon in the foreground. SIGTERM stops it; SIGHUP reloads its configuration."""
+    stop = stop_on_signal()
+    from edged import systemd
+    from edged.daemon import daemon
+
+    systemd.start_logging()
+    daemon.run(Site(site), stop)
+
+
+@app.command()
+def reload(site: SiteOption = DEFAULT_SITE) -> None:
+    """Have the daemon take up edged.toml. If that has a mistake, the daemon keeps what it had."""
+    Site(site).call(Sync(config=True), 120.0)
+    print("Reloaded.")
+
+
+@app.command()
+def status(
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the daemon to be ready.")] = 0,
+    key: Annotated[
+        Path | None, typer.Option(help="Ask with this observer's or admin's pairing file.")
+    ] = None,
+    json: JsonOption = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Show the readers, doors and clock. Status 0 once the daemon is ready."""
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            with Connection(Pairing.load(key)) if key else Site(site).connect() as connection:
+                state = connection.call(Status(), 3.0)
+            if state["ready"] or time.monotonic() >= deadline:
+                break
+        except NoAnswerError:
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(0.05)
+    print_json(state) if json else _show(state)
+    if not state["ready"]:
+        raise EdgedError("the daemon is still starting. Wait for it with --wait SECONDS.")
+
+
+def _show(state: dict[str, Any]) -> None:
+    clock = state["clock"]
+    print(f"{'Ready' if state['ready'] else 'Starting'}. People: {state['people']}.")
+    print(f"Clock: {'trusted' if clock['trusted'] else 'not trusted'}; {clock['detail']}.\n")
+    readers, doors = state["readers"].items(), state["doors"].items()
+    print_table(
+        ("reader", "trait", "door", "state", "granted", "denied", "try again", "median ms", "retries"),
+        (
+            (
+                name,
+                r["trait"],
+                r["door"],
+                _state(r),
+                *r["counts"].values(),
+                r["latency_ms"]["median"],
+                r["retries"],
+            )
+            for name, r in readers
+        ),
+    )
+    print()
+    print_table(
+        ("door", "requires", "connected", "lock-down"),
+        (
+            (name, d["require"], "yes" if d["online"] else "no", "on" if d["lockdown"] else "off")
+            for name, d in doors
+        ),
+    )
+    notes = [f"reader {name}: {r['detail']}" for name, r in readers if r["fault"]]
+    notes += [f"reader {name}: {r['warning']}" for name, r in readers if r["warning"]]
+    notes += [f"door {name} denies: {d['problem']}" for name, d in doors if d["problem"]]
+    notes += [f"{state['rebuilding']} enrolments await new templates."] * bool(state["rebuilding"])
+    notes += ["the audit log cannot be written, so nobody is let in. Run `edged doctor`."] * state[
+        "audit_failing"
+    ]
+    for note in notes:
+        print(f"warning: {note}")
+
+
+def _state(reader: dict[str, Any]) -> str:
+    if not reader["ready"]:
+        return str(reader["fault"] or "starting")
+    word = (
+        "enrolling"
+        if reader["enrolling"]
+        else f"slowed, {reader['wait_s']} s"
+        if reader["wait_s"]
+        else "ready"
+    )
+    return f"{word} (simulated)" if reader["simulated"] else word

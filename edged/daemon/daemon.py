@@ -1,0 +1,155 @@
+"""Starting, supervising and stopping the daemon."""
+
+import logging
+import signal
+import sqlite3
+import threading
+import time
+from typing import Any
+
+from edged import systemd
+from edged.daemon.core import Core
+from edged.daemon.requests import Requests
+from edged.daemon.upkeep import Upkeep
+from edged.daemon.warm_up import warm_up
+from edged.errors import EdgedError
+from edged.site.site import Site
+from edged.wire.messages import Alarm, Decision, Health, Report, Request
+from edged.wire.server import Credential, Server
+
+log = logging.getLogger(__name__)
+
+_REBUILD_FIRST_S = 5.0  # a small site rebuilds its templates before it opens
+_DEVICES_S = 5.0  # a device has this long to become ready or fail before the daemon is ready without it
+_STUCK_S = 20.0
+_HEALTH_PERIOD_S = 5.0
+
+
+class Daemon:
+    def __init__(self, site: Site, stop: threading.Event) -> None:
+        self._stop = stop
+        self._ready = False
+        self._reload_wanted = False
+        self._core = Core(site, self._publish)
+        self._requests = Requests(self._core, self._status, self._publish)
+        self._server = Server(site.config.endpoint, site.server_key(), self)
+
+    def run(self) -> None:
+        """On the main thread, until `stop` is set."""
+        signal.signal(signal.SIGHUP, self._want_reload)
+        core, upkeep, wire_stop = self._core, Upkeep(self._core, self._stop), threading.Event()
+        wire = threading.Thread(target=self._server.serve, args=(wire_stop,), name="wire", daemon=True)
+        self._prepare()
+        if self._stop.is_set():
+            return
+        core.store.surely(lambda: core.store.audit.append("start"))
+        core.configure(core.config)
+        wire.start()
+        upkeep.start()
+        try:
+            self._await_devices()
+            self._supervise()
+        finally:
+            systemd.notify("STOPPING=1")
+            self._stop.set()
+            core.stop()
+            wire_stop.set()
+            wire.join(5.0)
+            upkeep.join()
+        log.info("stopped")
+
+    # What the wire asks of its host.
+
+    def credential(self, public_key: str) -> Credential | None:
+        key = self._core.store.keys.live(public_key)
+        return Credential(key.name, key.role, key.door) if key else None
+
+    def locked_down(self, door: str) -> bool:
+        return self._core.store.policy().locked_down(door)
+
+    def handle(self, credential: Credential, request: Request | Report) -> dict[str, Any]:
+        return self._requests.handle(credential, request)
+
+    def _prepare(self) -> None:
+        systemd.notify("STATUS=Loading the galleries and compiling")
+        log.info("loading; the first start on a box also compiles, which takes a minute or more")
+        matchers = self._core.matchers
+        matchers.sync(self._core.config)
+        published = [trained.method for trained in matchers.trained.values()]
+        for method in [roster.method for roster in matchers.rosters.values()] + published:
+            if not self._stop.is_set():
+                warm_up(method)
+        deadline_s = time.monotonic() + _REBUILD_FIRST_S
+        for roster in matchers.rosters.values():
+            while time.monotonic() < deadline_s and roster.rebuild_one():
+                pass
+
+    def _await_devices(self) -> None:
+        deadline_s = time.monotonic() + _DEVICES_S
+        while time.monotonic() < deadline_s and not self._stop.wait(0.01):
+            if all(one.state.ready or one.state.fault for one in self._core.health.values()):
+                break
+        self._ready = True
+        systemd.notify("READY=1")
+        log.info("ready on %s", self._core.config.endpoint)
+
+    def _supervise(self) -> None:
+        health_due_s, complaint = 0.0, None
+        while not self._stop.is_set():
+            try:
+                if self._reload_wanted:
+                    self._reload()
+                trouble = self._trouble()
+                if time.monotonic() >= health_due_s:
+                    health_due_s, status = time.monotonic() + _HEALTH_PERIOD_S, self._status()
+                    self._server.publish(Health(status=status))
+                    systemd.notify(f"STATUS={trouble or _summary(status)}")
+            except (sqlite3.Error, EdgedError) as error:
+                trouble = f"the store cannot be used: {error}"
+            if trouble is None:
+                systemd.notify("WATCHDOG=1")
+            elif trouble != complaint:
+                log.error("no decisions can be made: %s", trouble)
+            complaint = trouble
+            self._stop.wait(0.5)
+
+    def _trouble(self) -> str | None:
+        """What keeps decisions from being made. An unplugged device is not one: a restart would not help."""
+        threads = {f"reader {name}": device.alive_s for name, device in self._core.devices.items()}
+        for name, alive_s in (threads | {"the wire": self._server.alive_s}).items():
+            if time.monotonic() - alive_s > _STUCK_S:
+                return f"{name} is stuck"
+        return "the audit log cannot be written" if self._core.doorkeeper.log_failed else None
+
+    def _want_reload(self, *_: object) -> None:
+        self._reload_wanted = True
+
+    def _reload(self) -> None:
+        self._reload_wanted = False
+        try:
+            self._core.reload("SIGHUP")
+        except EdgedError as error:
+            log.error("the old configuration stays: %s", error)
+
+    def _status(self) -> dict[str, Any]:
+        status = self._core.status()
+        for name, door in status["doors"].items():
+            door["online"] = self._server.online(name)
+        return {"ready": self._ready} | status
+
+    def _publish(self, message: Decision | Alarm, decided_s: float = 0.0) -> None:
+        self._server.publish(message, decided_s)
+
+
+def run(site: Site, stop: threading.Event) -> None:
+    site.config  # noqa: B018 - names a missing or broken site before anything is made in its folder
+    with site.as_daemon():
+        Daemon(site, stop).run()
+
+
+def _summary(status: dict[str, Any]) -> str:
+    readers, doors = status["readers"].values(), status["doors"].values()
+    return (
+        f"{sum(one['ready'] for one in readers)} of {len(readers)} readers ready, "
+        f"{sum(one['online'] for one in doors)} of {len(doors)} doors connected, {status['people']} people"
+    )

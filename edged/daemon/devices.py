@@ -1,0 +1,144 @@
+"""A device and its thread: driver events in, one sighting for each touch or presentation out."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from edged.daemon.health import ReaderHealth
+from edged.daemon.matchers import Matchers
+from edged.daemon.presentations import Presentations
+from edged.site.config import ReaderConfig
+from edged.traits.base import Extraction, Refusal, Trait
+from edged_drivers.camera.camera import Camera, CameraSettings
+from edged_drivers.events import Frame, State, Touch
+from edged_drivers.geometry import upright
+from edged_drivers.simulated.camera import SimulatedCamera
+from edged_drivers.simulated.scanner import SimulatedScanner
+from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
+
+log = logging.getLogger(__name__)
+
+_UNBOUND = "no camera is named. Run `edged devices`, then `edged reader bind {name} --camera PATH`."
+_ADVICE = {"lifted": "Keep the finger there a little longer."}
+
+
+@dataclass(frozen=True)
+class Sighting:
+    reader: str
+    trait: Trait
+    frame: Frame | None
+    extraction: Extraction
+    simulated: bool
+
+
+class Device:
+    """A scanner with its reader, or a camera with one or two."""
+
+    def __init__(
+        self,
+        readers: Mapping[str, ReaderConfig],
+        health: Mapping[str, ReaderHealth],
+        matchers: Matchers,
+        on_sighting: Callable[[Sighting], None],
+    ) -> None:
+        self.readers = dict(readers)
+        self.alive_s = time.monotonic()
+        self.watched_until_s = 0.0  # a frame is kept for `edged preview` only while someone watches
+        self.latest: Frame | None = None
+        self._config = next(iter(readers.values()))
+        self._names: dict[Trait, str] = {one.trait: name for name, one in readers.items()}
+        self._health = health
+        self._matchers = matchers
+        self._on_sighting = on_sighting
+        self._watched: tuple[Trait, ...] = ()
+        self._presentations = Presentations([])
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="+".join(readers), daemon=True)
+        self.simulator: SimulatedScanner | SimulatedCamera | None = None
+        if self._config.simulated:
+            self.simulator = SimulatedScanner() if self._config.trait == "finger" else SimulatedCamera()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def join(self, timeout_s: float) -> None:
+        self._thread.join(timeout_s)
+
+    def _run(self) -> None:
+        while not self._stop.is_set():
+            try:
+                for event in self._events():
+                    self._take(event)
+            except Exception:
+                log.exception("reader %s failed, and starts again", self._thread.name)
+                self._take(State(False, "error", "the reader failed; the daemon's log has the cause"))
+            self._stop.wait(1.0)
+
+    def _events(self) -> Iterator[State | Touch | Frame]:
+        settings = self._config.device_settings()
+        if self._config.trait == "finger":
+            if "corners" in settings:
+                settings["corners"] = tuple(map(tuple, settings["corners"]))
+            scanner = self.simulator if isinstance(self.simulator, SimulatedScanner) else None
+            return Scanner(ScannerSettings(**settings), scanner).events(self._stop)
+        device = settings.pop("camera", "simulated" if self.simulator else None)
+        if device is None:
+            return iter([State(False, "unbound", _UNBOUND.format(name=next(iter(self.readers))))])
+        camera = self.simulator if isinstance(self.simulator, SimulatedCamera) else None
+        return Camera(CameraSettings(device, **settings), camera).events(self._stop)
+
+    def _take(self, event: State | Touch | Frame) -> None:
+        self.alive_s = time.monotonic()
+        if self.alive_s > self.watched_until_s:
+            self.latest = None
+        if isinstance(event, State):
+            self._note(event)
+            return
+        sighting = self._touched(event) if isinstance(event, Touch) else self._saw(event)
+        if self.alive_s <= self.watched_until_s:
+            self.latest = event if isinstance(event, Frame) else next(iter(event.frames), None)
+        if sighting:
+            self._on_sighting(sighting)
+            if self.simulator:
+                self.simulator.release()
+
+    def _note(self, state: State) -> None:
+        for name, reader in self.readers.items():
+            own = state
+            if reader.trait not in self._matchers.rosters:
+                own = State(
+                    False, "no_model", self._matchers.unavailable.get(reader.trait, ""), state.retries
+                )
+            before, self._health[name].state = self._health[name].state, own
+            if (own.ready, own.fault) != (before.ready, before.fault):
+                level = logging.WARNING if own.fault else logging.INFO
+                word = own.fault or ("ready" if own.ready else "starting")
+                log.log(level, "reader %s: %s: %s", name, word, own.detail, extra={"EDGED_READER": name})
+
+    def _touched(self, touch: Touch) -> Sighting:
+        """Only the best frame is compared, so that more frames give a stranger no more tries."""
+        extractor = self._matchers.roster("finger").extractor
+        read = [(frame, extractor.extract(upright(frame.pixels, frame.geometry))) for frame in touch.frames]
+        problem = touch.problem or "lifted"
+        unread = Extraction(None, Refusal(problem, _ADVICE.get(problem, "Try again.")))
+        frame, found = max(
+            read, key=lambda one: (one[1].refusal is None, one[1].quality), default=(None, unread)
+        )
+        return Sighting(self._names["finger"], "finger", frame, found, self._config.simulated)
+
+    def _saw(self, frame: Frame) -> Sighting | None:
+        rosters = self._matchers.rosters
+        traits = tuple(trait for trait in self._names if trait in rosters)
+        if traits != self._watched:  # the face model may arrive while the daemon runs
+            self._watched, self._presentations = traits, Presentations([rosters[t].extractor for t in traits])
+        shown = self._presentations.feed(frame) if traits else None
+        if shown is None:
+            return None
+        return Sighting(
+            self._names[shown.trait], shown.trait, shown.frame, shown.extraction, self._config.simulated
+        )

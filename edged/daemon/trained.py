@@ -1,0 +1,87 @@
+"""Published methods at a door: fitted on the site's own people, and swapped in as they are trained."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from edged import methods
+from edged.daemon import references
+from edged.progress import Progress
+from edged.store.enrolments import Enrolment
+from edged.store.store import Store
+from edged.traits.base import Image, Model, Template, Trait
+
+_TRIED_PEOPLE = 20
+
+
+class Trained:
+    def __init__(self, store: Store, name: str) -> None:
+        self.method = methods.load(name)
+        self.best_fmr = 1.0  # the lowest that an enrolled person's own sample earns
+        self._store = store
+        self._versions = ",".join(f"{one.name}:{one.version}" for one in self.method.extractors)
+        self._model: Model | None = None
+        self._stamp: bytes | None = None
+
+    @property
+    def ready(self) -> bool:
+        return self._model is not None
+
+    @property
+    def outdated(self) -> bool:
+        """It was trained once, and lost its model to an erasure or to a new extractor."""
+        models, name = self._store.models, self.method.name
+        return models.was_trained(name) and models.stamp(name, self._versions) is None
+
+    def train(self, progress: Progress, *, quick: bool = False) -> int:
+        """Returns how many people it learnt from. The old model stays until the new one is whole."""
+        from edged.fusion import training
+
+        erasures = self._store.models.erasures()
+        enrolled, people = self._enrolled(), []
+        for done, enrolments in enumerate(enrolled, 1):
+            if samples := self._samples(enrolments):
+                people.append(samples)
+            progress("reading people", done, len(enrolled))
+        packed = io.BytesIO()
+        np.savez(packed, allow_pickle=False, **training.train(self.method, people, progress, quick=quick))
+        self._store.models.save(self.method.name, self._versions, packed.getvalue(), erasures)
+        return len(people)
+
+    def sync(self) -> None:
+        stamp = self._store.models.stamp(self.method.name, self._versions)
+        if stamp is None or stamp == self._stamp:
+            return
+        packed = self._store.models.load(self.method.name, self._versions)
+        if packed is None:
+            return
+        with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
+            model = dict(arrays)
+        tried = (self._samples(enrolments) for enrolments in self._enrolled()[:_TRIED_PEOPLE])
+        rates = [self._compare(model, samples, samples[0]) for samples in tried if samples]
+        self._model, self._stamp, self.best_fmr = model, stamp, min(rates, default=1.0)
+
+    def fmr(self, enrolments: Mapping[Trait, Enrolment], images: Mapping[Trait, Image]) -> float:
+        """How likely a stranger is to fit these enrolments as well as these pictures do."""
+        parts = [one.extract(images[one.trait]).template for one in self.method.extractors]
+        samples = self._samples(enrolments)
+        if self._model is None or not samples or None in parts:
+            return 1.0
+        return self._compare(self._model, samples, b"".join(part or b"" for part in parts))
+
+    def _compare(self, model: Model, samples: Sequence[Template], probe: Template) -> float:
+        gallery = self.method.gallery(model)
+        gallery.add(0, samples)
+        return gallery.verify(probe, [0])[0].fmr
+
+    def _enrolled(self) -> list[dict[Trait, Enrolment]]:
+        """The first enrolment of each trait, for everyone who has all of the method's traits."""
+        people: dict[str, dict[Trait, Enrolment]] = {}
+        for one in sorted(self._store.enrolments.all(), key=lambda enrolment: enrolment.id):
+            people.setdefault(one.person, {}).setdefault(one.trait, one)
+        return [own for own in people.values() if all(one.trait in own for one in self.method.extractors)]
+
+    def _samples(self, enrolments: Mapping[Trait, Enrolment]) -> list[Template]:
+        parts = [references.templates(self._store, enrolments[e.trait], e) for e in self.method.extractors]
+        return [b"".join(each) for each in zip(*parts, strict=False)]

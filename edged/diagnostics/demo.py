@@ -1,0 +1,209 @@
+"""A throw-away site: the real daemon as a process, simulated devices below the real drivers, real doors."""
+
+import collections
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from edged import images
+from edged.access.requirement import Requirement
+from edged.daemon import enrolment
+from edged.daemon.roster import Roster
+from edged.door.client import Door, Link, Verdict
+from edged.errors import EdgedError
+from edged.site import keys, live, setup
+from edged.site.site import Site
+from edged.traits.base import Trait
+from edged.wire.pairing import Pairing
+from edged_drivers.simulated import fingers, hands
+
+_REGULARS, _STRANGERS = 3, 2
+_START_S = 600.0
+Subjects = Mapping[Trait, Sequence[Sequence[Path]]]
+Visit = tuple[str, str | None, Sequence[tuple[Trait, Path]]]  # who comes, who may get in, with what
+
+
+def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: threading.Event) -> None:
+    given = {trait: _subjects(folder) for trait, folder in folders.items() if folder}
+    rules: list[str] = [trait for trait in ("finger", "palm") if trait in given or not given]
+    rules += ["finger+palm"] * (len(rules) == 2) + ["face+palm"] * ("face" in given)
+    if not given:
+        say(
+            "Using generated fingers and hands. Faces cannot be generated honestly: give --face DIR for those."
+        )
+    tally: collections.Counter[str] = collections.Counter()
+    with tempfile.TemporaryDirectory(prefix="edged-demo-") as temporary:
+        folder = Path(temporary)
+        traits = Requirement.parse("|".join(rules)).traits
+        subjects = {trait: given.get(trait) or _generated(trait, folder) for trait in traits}
+        site = Site(folder / "site")
+        setup.init(site, simulated=True, require=rules[0])
+        doors = ["front", "side", "lab", "office"][: len(rules)]
+        for number, rule in enumerate(rules[1:], 1):
+            setup.add_door(
+                site, doors[number], [f"{t}{number}" for t in Requirement.parse(rule).traits], rule
+            )
+        say("Enrolling. The first run on a box also compiles the matchers, which takes a minute or more.")
+        _enrol(site, subjects, say, stop)
+        with _daemon(site) as daemon:
+            for number, door in enumerate(doors):
+                requirement = site.config.doors[door].requirement
+                with _door(site, door, daemon, stop) as verdicts:
+                    say(f"\nDoor {door} requires {requirement}.")
+                    for visit in _visits(subjects, requirement.traits):
+                        _check(stop)
+                        tally[_play(site, number, visit, verdicts, say)] += 1
+    say(
+        f"\nLet in: {tally['in']} of {tally['in'] + tally['locked out']} enrolled people's attempts. "
+        f"Kept out: {tally['out']} of {tally['out'] + tally['wrong']} other attempts."
+    )
+    if tally["wrong"] or not tally["in"]:
+        raise EdgedError(
+            "a door let the wrong person in, or nobody at all. Check that each folder holds one subject."
+        )
+
+
+def _subjects(folder: Path) -> list[list[Path]]:
+    subjects = [
+        sorted(p for p in one.iterdir() if p.suffix.lower() in images.SUFFIXES and not p.name.startswith("."))
+        for one in sorted(folder.iterdir())
+        if one.is_dir()
+    ]
+    subjects = [paths for paths in subjects if len(paths) >= 2][: _REGULARS + _STRANGERS]
+    if len(subjects) < 2:
+        raise EdgedError(
+            f"{folder} needs two subjects or more, as DIR/subject/image, with two pictures each."
+        )
+    return subjects
+
+
+def _generated(trait: Trait, folder: Path) -> list[list[Path]]:
+    draw = fingers.impression if trait == "finger" else hands.impression
+    subjects = [
+        [folder / f"{trait}-{s}-{take}.png" for take in range(6)] for s in range(_REGULARS + _STRANGERS)
+    ]
+    for subject, paths in enumerate(subjects):
+        for take, path in enumerate(paths):
+            PIL.Image.fromarray(draw(subject, take)).save(path, compress_level=1)
+    return subjects
+
+
+def _regulars(subjects: Subjects) -> int:
+    return min(_REGULARS, min(map(len, subjects.values())) - 1)
+
+
+def _enrol(site: Site, subjects: Subjects, say: Callable[[str], None], stop: threading.Event) -> None:
+    for trait, folders in subjects.items():
+        roster = Roster(site.store, trait)
+        for number, paths in enumerate(folders[: _regulars(subjects)], 1):
+            _check(stop)
+            enroller = enrolment.Enroller(
+                site.store, roster, site.config.false_accept, f"person-{number}", None, False
+            )
+            try:
+                samples = enrolment.from_files(enroller, paths[:-1][:4], lambda line: say(f"  {line}"))
+                enroller.save(samples, site.actor)
+                say(f"  person-{number}: {trait}, from {len(samples)} pictures")
+            except EdgedError as error:
+                say(f"  person-{number}: {error}")
+
+
+def _visits(subjects: Subjects, traits: Sequence[Trait]) -> Iterator[Visit]:
+    """Everyone shows a picture that was not enrolled."""
+    regulars = _regulars(subjects)
+
+    def pictures(*numbers: int) -> list[tuple[Trait, Path]]:
+        return [(trait, subjects[trait][n][-1]) for trait, n in zip(traits, numbers, strict=False)]
+
+    for n in range(regulars):
+        yield f"person-{n + 1}", f"person-{n + 1}", pictures(n, n)
+    if len(traits) > 1:
+        yield f"person-1's {traits[0]}, a stranger's {traits[1]}", None, pictures(0, regulars)
+        if regulars > 1:
+            yield f"person-1's {traits[0]}, person-2's {traits[1]}", None, pictures(0, 1)
+        return
+    for n in range(regulars, len(subjects[traits[0]])):
+        yield "a stranger", None, pictures(n)
+    if traits[0] == "finger":
+        yield "a smudge", None, [("finger", Path())]
+
+
+def _play(
+    site: Site, number: int, visit: Visit, verdicts: "queue.Queue[Verdict]", say: Callable[[str], None]
+) -> str:
+    who, allowed, pictures = visit
+    opened = []
+    for trait, path in pictures:
+        live.present(site, f"{trait}{number}", _smudge(site) if path == Path() else path)
+        try:
+            verdict = verdicts.get(timeout=3.0)
+        except queue.Empty:
+            say(f"  {who} ({trait}): nothing was noticed")
+            continue
+        say(f"  {who} ({trait}) -> {verdict}")
+        opened += [verdict.decision.person] * verdict.opens
+    if opened:
+        return "in" if opened == [allowed] else "wrong"
+    return "locked out" if allowed else "out"
+
+
+def _smudge(site: Site) -> Path:
+    path = site.folder.parent / "smudge.png"
+    rows, columns = np.ogrid[-1:1:364j, -1:1:328j]
+    PIL.Image.fromarray((255 - 170 * np.exp(-3 * (rows**2 + 2 * columns**2))).astype(np.uint8)).save(path)
+    return path
+
+
+@contextmanager
+def _daemon(site: Site) -> Iterator["subprocess.Popen[bytes]"]:
+    with (site.folder / "daemon.log").open("wb") as log:
+        command = [sys.executable, "-m", "edged", "run", "--site", str(site.folder)]
+        with subprocess.Popen(command, stdout=log, stderr=log) as daemon:
+            try:
+                yield daemon
+            finally:
+                daemon.terminate()
+
+
+@contextmanager
+def _door(
+    site: Site, name: str, daemon: "subprocess.Popen[bytes]", stop: threading.Event
+) -> Iterator["queue.Queue[Verdict]"]:
+    file, verdicts = site.folder.parent / f"{name}.json", queue.Queue[Verdict]()
+    connected, done = threading.Event(), threading.Event()
+    keys.pair(site, name, file)
+
+    def listen() -> None:
+        with Door(Pairing.load(file), allow_simulated=True) as door:
+            for event in door.events(done):
+                if isinstance(event, Link) and event.connected:
+                    connected.set()
+                elif isinstance(event, Verdict):
+                    verdicts.put(event)
+
+    thread = threading.Thread(target=listen)
+    thread.start()
+    try:
+        deadline_s = time.monotonic() + _START_S
+        while not connected.wait(0.1):
+            _check(stop)
+            if daemon.poll() is not None or time.monotonic() > deadline_s:
+                raise EdgedError(f"the daemon did not start:\n{(site.folder / 'daemon.log').read_text()}")
+        yield verdicts
+    finally:
+        done.set()
+        thread.join()
+
+
+def _check(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise EdgedError("the demo was interrupted. Nothing of it is left.")
