@@ -41,6 +41,7 @@ class Act:
     phase: str
     since_s: float
     frames: int = 0
+    released: bool = False
 
 
 class SimulatedCamera:
@@ -79,7 +80,7 @@ class SimulatedCamera:
         """The person has had their answer, and leaves now."""
         with self.lock:
             if self._act and self._act.phase == "holding":
-                self._act = Act(self._act.subject, "leaving", time.monotonic())
+                self._act.released = True
 
     def inject(self, fault: str) -> None:
         """Switch on one of `FAULTS`."""
@@ -113,7 +114,7 @@ class SimulatedCamera:
             self._act = Act(fit(self._line.first.picture, width, height), "entering", now_s - 0.05)
         act = self._act
         seconds, frames = PHASES[act.phase]
-        if now_s - act.since_s >= seconds and act.frames >= frames:
+        if act.released or (now_s - act.since_s >= seconds and act.frames >= frames):
             if act.phase == "gone":
                 self._act = None
                 self._line.leave()

@@ -155,7 +155,7 @@ class Firmware:
         return bytes(data[HEADER_BYTES:] if "no_header" in faults else data)
 
     def _whole_frame(self) -> bytes:
-        blocks = sensor.usual_blocks(self._rng)
+        key_number, blocks = sensor.layout(self._rng)
         if "held_block" in self._faults:
             blocks[2] = replace(blocks[2], flags=SCRAMBLED | HOLD)
         if "key_change" in self._faults:
@@ -164,6 +164,4 @@ class Firmware:
             blocks = [Block(block.flags & ~SCRAMBLED, block.rows) for block in blocks]
         plain = self._faults & {"plain_frames", "plain_frames_flagged"}
         picture = self._bare if self.finger is None else self.finger
-        return sensor.pack(
-            picture, blocks, int(self._rng.integers(256)), None if plain else self.keys.__getitem__
-        )
+        return sensor.pack(picture, blocks, key_number, None if plain else self.keys.__getitem__)

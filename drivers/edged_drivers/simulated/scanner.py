@@ -109,11 +109,10 @@ class SimulatedScanner(Descriptors):
         firmware = self.firmware
         if firmware.events:
             return
-        if firmware.mode == Mode.AWAIT_LIFT:
+        resting = self._landed and firmware.finger is not None
+        if firmware.mode == Mode.AWAIT_LIFT or (firmware.mode == Mode.AWAIT_FINGER and not resting):
             self._lift()
-        elif firmware.mode == Mode.AWAIT_FINGER and firmware.finger is not None:
-            self._lift()  # the driver did not feel it, or is done with it
-        elif firmware.mode == Mode.AWAIT_FINGER and self._line.first:
+        if firmware.mode == Mode.AWAIT_FINGER and firmware.finger is None and self._line.first:
             self._landed = True
             self._line.extend_patience()
             firmware.set_finger(self._line.first.picture)

@@ -49,8 +49,8 @@ def bare_glass() -> NDArray[np.uint8]:
     return glass
 
 
-def usual_blocks(rng: np.random.Generator) -> list[Block]:
-    """The recorded units' pattern, whose boundaries move from frame to frame."""
+def layout(rng: np.random.Generator) -> tuple[int, list[Block]]:
+    """A key number, and blocks in the recorded units' pattern, whose boundaries move from frame to frame."""
     first = int(rng.integers(55, 90))
     middle = [
         Block(0, 1),
@@ -60,7 +60,7 @@ def usual_blocks(rng: np.random.Generator) -> list[Block]:
         Block(SCRAMBLED, 49),
         Block(0, 1),
     ]
-    return [Block(SCRAMBLED, first), *middle, Block(SCRAMBLED, ROWS - 102 - first)]
+    return int(rng.integers(256)), [Block(SCRAMBLED, first), *middle, Block(SCRAMBLED, ROWS - 102 - first)]
 
 
 def pack(

@@ -148,6 +148,11 @@ class Link:
     def status(self) -> int:
         return self.read(Register.STATUS, 1)[0]
 
+    def check_power(self) -> None:
+        """A scanner that has died is as quiet as one that nobody touches, so it has to be asked."""
+        if self.status() & LOW_POWER:
+            raise self.fault("no_power", f"lost its power. {REPLUG}")
+
     def set_mode(self, mode: Mode) -> None:
         self.write(Register.MODE, bytes([mode]))
 

@@ -9,7 +9,7 @@ from edged_drivers.events import Corners, Frame, Geometry, State, Touch
 from edged_drivers.uru4000.frames import BadFrame, decode, parse, shows_skin
 from edged_drivers.uru4000.host import Host, PluggedScanner, SystemHost, choose
 from edged_drivers.uru4000.link import REPLUG, Link, random_mask
-from edged_drivers.uru4000.protocol import CORNERS, LOW_POWER, Event, Mode
+from edged_drivers.uru4000.protocol import CORNERS, Event, Mode
 
 SPARE_READS = 2  # in one touch, for frames that are bad or that come before the finger has landed
 IDLE_CHECK_S = 2.0
@@ -82,10 +82,8 @@ class Scanner(Driver[Touch]):
         link.set_mode(Mode.AWAIT_FINGER)
         yield ready
         while not (yield from link.await_event(Event.FINGER_ON, IDLE_CHECK_S)):
-            # A scanner that has died is as quiet as one that nobody touches, so ask it.
             yield None
-            if link.status() & LOW_POWER:
-                raise link.fault("no_power", f"lost its power while waiting. {REPLUG}")
+            link.check_power()
             if self._settings.serial is None and self._settings.port is None:
                 self._strangers |= {other.binding for other in self._host.plugged()} - {link.plugged.binding}
 
@@ -139,6 +137,7 @@ class Scanner(Driver[Touch]):
         while not (yield from link.await_event(Event.FINGER_OFF, LIFT_CHECK_S)):
             link.set_mode(Mode.AWAIT_FINGER)
             if not (yield from link.await_event(Event.FINGER_ON, AT_ONCE_S)):
+                link.check_power()
                 break
             link.set_mode(Mode.AWAIT_LIFT)
             if time.monotonic() - since_s >= COVERED_S:

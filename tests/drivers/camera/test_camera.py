@@ -1,0 +1,124 @@
+import time
+
+import pytest
+
+from edged_drivers.camera import camera
+from edged_drivers.camera.camera import Camera, CameraSettings
+from edged_drivers.camera.v4l2 import list_cameras
+from edged_drivers.simulated.camera import SimulatedCamera
+from tests.drivers.running import Running
+
+LASTING = {
+    "unplugged": "no_camera",
+    "no_permission": "no_permission",
+    "busy": "busy",
+    "not_a_camera": "not_a_camera",
+    "silent": "silent",
+    "black": "black",
+    "empty_frames": "bad_frames",
+}
+REOPENED = {"replugged": "lost", "slow_start": "silent", "frozen": "frozen", "stale": "stale"}
+HARMLESS = ["corrupt_frames", "dark"]
+
+
+@pytest.fixture
+def device():
+    device = SimulatedCamera()
+    yield device
+    device.heal()
+
+
+@pytest.fixture
+def run(device, monkeypatch):
+    monkeypatch.setattr(camera, "PATIENCE_S", 0.5)
+    monkeypatch.setattr(camera, "WARM_UP_S", 0.05)
+    with Running(Camera(CameraSettings("simulated", width=160, height=120), device)) as run:
+        run.reading()
+        yield run
+
+
+def test_every_fault_has_a_test():
+    assert {*LASTING, *REOPENED, *HARMLESS, "other_format"} == set(SimulatedCamera.FAULTS)
+
+
+@pytest.mark.parametrize("fault", LASTING)
+def test_a_lasting_fault_is_named_and_heals(run, device, fault):
+    device.inject(fault)
+    assert "the camera simulated" in run.fault(LASTING[fault]).detail
+    count = len(run.readings)
+    run.wait(0.3)
+    assert len(run.readings) == count
+    device.heal()
+    assert run.ready().retries >= 1
+    assert run.reading().pixels.any()
+
+
+@pytest.mark.parametrize("fault", REOPENED)
+def test_a_passing_fault_heals_by_itself(run, device, fault):
+    device.inject(fault)
+    run.fault(REOPENED[fault])
+    reported_s = time.monotonic()
+    assert run.reading().taken_s > reported_s
+
+
+@pytest.mark.parametrize("fault", HARMLESS)
+def test_frames_keep_coming_through_a_small_fault(run, device, fault):
+    device.inject(fault)
+    run.until(lambda: len(run.readings) > 12)
+    assert {state.fault for state in run.states} <= {None, "silent"}  # a loaded machine may starve the pump
+
+
+def test_another_format_than_was_asked_for_is_reported(run, device):
+    device.inject("other_format")
+    state = run.state(lambda state: state.ready and "YUYV" in state.detail)
+    assert state.detail == "YUYV 640x480 at 10 fps (asked for MJPG 160x120 at 15 fps)"
+    assert run.reading().pixels.shape == (480, 640)
+
+
+def test_a_stuck_read_holds_up_neither_signs_of_life_nor_stopping(run, device, monkeypatch):
+    monkeypatch.setattr("edged_drivers.simulated.camera.STUCK_READ_S", 300)
+    device.inject("silent")
+    run.fault("silent")
+    run.fault("silent")
+    run.stop.set()
+    assert list(run.events) == []
+    assert device.stream is not None
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("/dev/video0", "unstable_name"),
+        ("2", "unstable_name"),
+        ("{}/gone", "no_camera"),
+        ("{}/file", "not_a_camera"),
+    ],
+)
+def test_a_name_that_is_not_that_camera_is_refused(tmp_path, name, code):
+    (tmp_path / "file").touch()
+    with Running(Camera(CameraSettings(name.format(tmp_path)))) as run:
+        assert "edged devices" in run.fault(code).detail
+
+
+def test_each_camera_is_listed_once_by_a_name_that_stays_its_own(tmp_path):
+    links = {
+        "by-id/usb-Door_1-video-index0": 0,
+        "by-id/usb-Door_1-video-index1": 1,
+        "by-id/usb-Twin-video-index0": 4,
+        "by-path/pci-usb-0:1-video-index0": 0,
+        "by-path/pci-usbv2-0:1-video-index0": 0,
+        "by-path/pci-usb-0:2-video-index0": 2,
+        "by-path/pci-usb-0:3-video-index0": 4,
+        "by-path/platform-codec-video-index0": 10,
+    }
+    for link, number in links.items():
+        path, label = tmp_path / "dev/v4l" / link, tmp_path / f"sys/class/video4linux/video{number}/name"
+        for folder in (path.parent, label.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(f"../../video{number}")
+        label.write_text("Twin\n" if number in (2, 4) else "Door\n")
+    assert [(found.name, found.binding.split("v4l/")[1]) for found in list_cameras(tmp_path)] == [
+        ("Door", 'by-id/usb-Door_1-video-index0"'),
+        ("Twin", 'by-path/pci-usb-0:2-video-index0"'),
+        ("Twin", 'by-path/pci-usb-0:3-video-index0"'),
+    ]

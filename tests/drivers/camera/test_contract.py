@@ -1,0 +1,103 @@
+"""What every back end must do: the simulated camera, OpenCV on a video file, and OpenCV's own V4L2 code."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from edged_drivers.simulated.camera import SimulatedCamera
+from tests.drivers.camera.observe import observe
+
+GREY = 90
+
+
+def noisy_frames(count):
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        yield cv2.resize(rng.integers(GREY - 9, GREY + 10, (30, 40, 3), np.uint8), (640, 480))
+
+
+class VideoFile:
+    """A file, played in a loop at a camera's pace."""
+
+    def open(self, device):
+        self.capture = cv2.VideoCapture(device, cv2.CAP_OPENCV_MJPEG)
+        return self
+
+    def grab(self):
+        time.sleep(1 / 15)
+        return self.capture.grab() or (self.capture.set(cv2.CAP_PROP_POS_FRAMES, 0) and self.capture.grab())
+
+    def __getattr__(self, name):
+        return getattr(self.capture, name)
+
+
+@pytest.fixture(scope="module")
+def through_v4l2(tmp_path_factory, tool):
+    folder = tmp_path_factory.mktemp("v4l2")
+    library, source = folder / "fake.so", Path(__file__).with_name("fake_v4l2.c")
+    subprocess.run([tool("cc"), "-shared", "-fPIC", "-o", library, source], check=True)
+    buffers = (cv2.imencode(".jpg", frame)[1].tobytes().ljust(1 << 19, b"\0") for frame in noisy_frames(4))
+    (folder / "video7").write_bytes(b"".join(buffers))
+    device = folder / "usb-camera-video-index0"
+    device.symlink_to("video7")
+
+    def run(**variables):
+        command = [sys.executable, "-m", "tests.drivers.camera.observe", device]
+        environment = os.environ | variables | {"LD_PRELOAD": str(library)}
+        return str(device), json.loads(
+            subprocess.check_output(command, env=environment, cwd=source.parents[3])
+        )
+
+    return run
+
+
+@pytest.fixture(scope="module", params=["simulated", "video file", "v4l2"])
+def seen(request, tmp_path_factory):
+    if request.param == "simulated":
+        device, noted = "simulated", observe("simulated", SimulatedCamera(np.full((4, 4), GREY, np.uint8)))
+    elif request.param == "video file":
+        device = str(tmp_path_factory.mktemp("video") / "scene.avi")
+        writer = cv2.VideoWriter(
+            device, cv2.CAP_OPENCV_MJPEG, cv2.VideoWriter.fourcc(*"MJPG"), 15, (640, 480)
+        )
+        for frame in noisy_frames(20):
+            writer.write(frame)
+        writer.release()
+        noted = observe(device, VideoFile())
+    else:
+        device, noted = request.getfixturevalue("through_v4l2")()
+    return noted | {"device": device}
+
+
+def test_what_was_granted_is_read_back(seen):
+    assert seen["granted"] == "MJPG 640x480 at 15 fps"
+
+
+def test_frames_are_grey_and_say_where_they_come_from(seen):
+    assert seen["frame"] == [480, 640, "uint8", seen["device"], True]
+
+
+def test_the_first_frame_is_already_well_exposed(seen):
+    assert seen["first_grey"] == pytest.approx(GREY, abs=3)
+
+
+def test_a_slow_owner_gets_the_newest_frame_with_its_time(seen):
+    *before, after = seen["times_s"]
+    assert before == sorted(set(before))
+    assert after > before[-1] + 0.25  # the next in a buffer would be 0.07 s later
+    assert seen["age_s"] >= 0
+
+
+def test_stopping_ends_the_drivers_one_thread(seen):
+    assert seen["threads_alive"] == [False]
+
+
+def test_the_kernels_busy_is_reported_as_busy(through_v4l2):
+    assert through_v4l2(FAKE_V4L2_BUSY="1")[1] == {"fault": "busy"}
