@@ -1,0 +1,143 @@
+"""The door contact and the exit button. Both are only watched: neither moves the lock."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from edged.door import gpio
+from edged.door.base import Context, DoorState, FilePath, Happening, Line, LockState, News, Notice, Table
+from edged.door.clock import now_s
+
+_FORCED_AFTER_S = 0.5  # a handle's switch may close a little after the door has begun to move
+
+
+class Settings(Table):
+    chip: FilePath = Path("/dev/gpiochip0")
+    door: Line | None = None
+    door_open: Literal["high", "low"] = "high"
+    exit_button: Line | None = None
+    exit_pressed: Literal["high", "low"] = "low"
+    bias: Literal["pull-up", "pull-down", "none"] = "pull-up"
+    debounce_s: Annotated[float, Field(ge=0, le=2)] = 0.05
+    forced: bool = True
+    entry_s: Annotated[float, Field(ge=0, le=300)] = 2.0
+    exit_s: Annotated[float, Field(ge=0, le=300)] = 10.0
+    held_open_s: Annotated[float, Field(gt=0, le=86_400)] = 30.0
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.door == self.exit_button:
+            raise ValueError("set door, exit_button or both, each to a line of its own")
+        if self.exit_button is None and "forced" not in self.model_fields_set:
+            raise ValueError(
+                "without exit_button, leaving by the handle looks like a forced door. Set forced = false, "
+                "or forced = true if nobody leaves this way"
+            )
+        return self
+
+
+class _Debounced:
+    def __init__(self, on: bool, settle_s: float) -> None:
+        self.on = on
+        self._settle_s = settle_s
+        self._since_s: float | None = None
+
+    def changes(self, reading: bool, time_s: float) -> bool:
+        if reading == self.on:
+            self._since_s = None
+            return False
+        if self._since_s is None:
+            self._since_s = time_s
+        if time_s - self._since_s < self._settle_s:
+            return False
+        self.on, self._since_s = reading, None
+        return True
+
+
+class Monitor:
+    """Turns readings into news. A door that is open at the start counts as held, never as forced."""
+
+    def __init__(self, settings: Settings, door_open: bool, pressed: bool, time_s: float) -> None:
+        self._settings = settings
+        self._door = _Debounced(door_open, settings.debounce_s)
+        self._button = _Debounced(pressed, settings.debounce_s)
+        self._unlocked = False
+        self._allowed_until_s = -math.inf
+        self._forced_at_s = math.inf
+        self._held_at_s = time_s + settings.held_open_s
+
+    def hear(self, notice: Notice, time_s: float) -> None:
+        match notice:
+            case LockState(unlocked) if unlocked != self._unlocked:
+                self._unlocked = unlocked
+                self._allow(time_s + self._settings.entry_s)
+            case Happening("opened"):
+                self._allow(time_s + self._settings.entry_s)
+
+    def read(self, door_open: bool, pressed: bool, time_s: float) -> list[News]:
+        news: list[News] = []
+        if self._button.changes(pressed, time_s):  # edges, so that a jammed button hides no break-in
+            self._allow(time_s + self._settings.exit_s)
+            if pressed:
+                news.append(Happening("exit_button"))
+        if self._door.changes(door_open, time_s):
+            news += self._open(time_s) if door_open else self._close()
+        if time_s >= self._forced_at_s:
+            self._forced_at_s = math.inf
+            news.append(Happening("forced"))
+        if self._unlocked and self._held_at_s != math.inf:
+            self._held_at_s = time_s + self._settings.held_open_s
+        if self._door.on and time_s >= self._held_at_s:
+            self._held_at_s = math.inf
+            news.append(Happening("held_open"))
+        return news
+
+    def _allow(self, until_s: float) -> None:
+        self._allowed_until_s = max(self._allowed_until_s, until_s)
+        self._forced_at_s = math.inf
+
+    def _open(self, time_s: float) -> list[News]:
+        self._held_at_s = time_s + self._settings.held_open_s
+        if self._settings.forced and not self._unlocked and time_s > self._allowed_until_s:
+            self._forced_at_s = time_s + _FORCED_AFTER_S
+        return [DoorState(True)]
+
+    def _close(self) -> list[News]:
+        forced = [Happening("forced")] if self._forced_at_s != math.inf else []
+        self._forced_at_s = math.inf
+        return [DoorState(False), *forced, Happening("closed")]
+
+
+class Output:
+    tick_s = 0.02
+
+    def __init__(self, settings: Settings, context: Context) -> None:
+        self._settings = settings
+        self._post = context.post
+        levels = {settings.door: settings.door_open, settings.exit_button: settings.exit_pressed}
+        switches = {
+            line: gpio.switch(level == "low", settings.bias)
+            for line, level in levels.items()
+            if line is not None
+        }
+        self._lines = gpio.Lines(settings.chip, switches, "contact")
+        door_open, pressed = self._read()
+        self._monitor = Monitor(settings, door_open, pressed, now_s())
+        if settings.door is not None:
+            self._post(DoorState(door_open))
+
+    def handle(self, notice: Notice, at_s: float) -> None:
+        self._monitor.hear(notice, at_s)
+
+    def tick(self) -> None:
+        for news in self._monitor.read(*self._read(), now_s()):
+            self._post(news)
+
+    def close(self) -> None:
+        self._lines.release()
+
+    def _read(self) -> tuple[bool, bool]:
+        door, button = self._settings.door, self._settings.exit_button
+        return door is not None and self._lines.is_on(door), button is not None and self._lines.is_on(button)

@@ -1,0 +1,131 @@
+"""Events and health for an MQTT broker. It only publishes: it subscribes to nothing."""
+
+import hashlib
+import logging
+import ssl
+import sys
+import threading
+from typing import Annotated, Self
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+from pydantic import Field, model_validator
+
+from edged.door.base import FRESH_S, Context, FilePath, Notice, Table, read_secret
+from edged.door.clock import now_s
+from edged.door.topics import Topics
+from edged.errors import EdgedError
+from edged.wire.messages import Alarm, Name
+
+log = logging.getLogger(__name__)
+
+_KEEPALIVE_S = 10
+Prefix = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
+
+
+class Settings(Table):
+    host: Annotated[str, Field(pattern=r"^[A-Za-z0-9_:-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$")]
+    port: Annotated[int, Field(ge=1, le=65_535)] | None = None
+    tls: bool = True
+    ca_file: FilePath | None = None
+    username: Name | None = None
+    password_file: FilePath | None = None
+    prefix: Prefix = "edged"
+    node: Name | None = None
+    discovery: bool = True
+    discovery_prefix: Prefix = "homeassistant"
+    names: bool = False
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.password_file and not self.username:
+            raise ValueError("password_file needs a username")
+        if self.ca_file and not self.tls:
+            raise ValueError("ca_file needs tls = true")
+        return self
+
+
+class Output:
+    """All goes at QoS 0 in a clean session, so neither paho nor the broker keeps an event for later."""
+
+    tick_s = 0.2
+
+    def __init__(self, settings: Settings, context: Context) -> None:
+        door = context.pairing.door
+        discovery = settings.discovery_prefix if settings.discovery else None
+        self._topics = Topics(
+            settings.prefix, settings.node or door or "site", door, discovery, settings.names
+        )
+        self._sent: dict[str, str] = {}
+        self._new_session = threading.Event()
+        self._state = ""
+        port = settings.port or (8883 if settings.tls else 1883)
+        self._broker = f"{settings.host}:{port}"
+        # A steady id makes the broker end the old session first, so its will cannot follow our "online".
+        identity = hashlib.sha256(f"{context.pairing.public_key}{self._topics.availability}".encode())
+        self._client = Client(CallbackAPIVersion.VERSION2, f"edged{identity.hexdigest()[:16]}")
+        if settings.tls:
+            self._client.tls_set_context(_trust(settings))
+        if settings.username:
+            password = read_secret(settings.password_file) if settings.password_file else None
+            self._client.username_pw_set(settings.username, password)
+        self._client.will_set(self._topics.availability, "offline", retain=True)
+        self._client.reconnect_delay_set(1, 15)
+        self._client.on_connect = lambda client, data, flags, reason, properties: self._answered(reason)
+        self._client.on_connect_fail = lambda *_: self._unreachable()
+        self._client.on_disconnect = lambda client, data, flags, reason, properties: self._dropped(reason)
+        self._client.connect_async(settings.host, port, _KEEPALIVE_S)
+        self._client.loop_start()
+
+    def handle(self, notice: Notice, at_s: float) -> None:
+        event = self._topics.take(notice)
+        self.tick()  # an entity is announced before its first event
+        timely = isinstance(notice, Alarm) or now_s() - at_s <= FRESH_S
+        if event and timely and self._client.is_connected():
+            self._client.publish(*event)
+
+    def tick(self) -> None:
+        if not self._client.is_connected():
+            return
+        if self._new_session.is_set():
+            self._new_session.clear()
+            self._sent.clear()
+        for topic, payload in {**self._topics.retained, self._topics.availability: "online"}.items():
+            if self._sent.get(topic) != payload:
+                self._client.publish(topic, payload, retain=True)
+                self._sent[topic] = payload
+
+    def close(self) -> None:
+        self._client.publish(self._topics.availability, "offline", retain=True)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def _answered(self, reason: ReasonCode) -> None:
+        if reason.is_failure:
+            self._say(f"refused us: {reason}. Check username and password_file.")
+        else:
+            self._new_session.set()
+            self._say("is connected")
+
+    def _unreachable(self) -> None:
+        cause = sys.exception()  # paho calls from its `except` block, and does not pass the error on
+        self._say(f"cannot be reached: {cause}. Check host, port, tls and ca_file.")
+
+    def _dropped(self, reason: ReasonCode) -> None:
+        if reason.is_failure and not self._state.startswith("refused"):
+            self._say("dropped the connection. If this lasts, check port and tls.")
+
+    def _say(self, state: str) -> None:
+        if state != self._state:
+            self._state = state
+            log.info("mqtt: %s %s", self._broker, state)
+
+
+def _trust(settings: Settings) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=settings.ca_file)
+    except OSError as error:
+        raise EdgedError(
+            f"{settings.ca_file} cannot be used: {error.strerror}. Set ca_file to a CA certificate in PEM."
+        ) from None

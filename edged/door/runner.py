@@ -1,0 +1,126 @@
+"""The loop of `edged door run`: from the door client to the outputs, and from them to the audit log."""
+
+import collections
+import logging
+import os
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+from edged.door.base import Context, Happening, News, Notice
+from edged.door.client import Door, Link, Verdict
+from edged.door.clock import now_s
+from edged.door.extras import import_extra
+from edged.door.outputs import Plan
+from edged.door.worker import Worker
+from edged.errors import EdgedError
+from edged.wire.messages import Failure
+from edged.wire.pairing import Pairing
+
+log = logging.getLogger(__name__)
+
+_POLL_S = 0.05
+_REPORT_PERIOD_S = 0.05  # the daemon takes only a few at once, and syncs each to disk
+_MAX_UNREPORTED = 1000
+_WATCHDOG_PERIOD_S = 0.5
+_STUCK_S = 3.0
+_SIMULATED = "it comes from a simulated device; --allow-simulated accepts those, on a test bench"
+
+
+def run(pairing: Pairing, plans: list[Plan], stop: threading.Event, *, allow_simulated: bool = False) -> None:
+    """Without an output that opens, the client only listens and leaves the door's lease to another."""
+    openers = [plan.name for plan in plans if plan.duty == "opens"]
+    if openers and pairing.role != "door":
+        raise EdgedError(
+            f"[{openers[0]}] needs a door's pairing file, and this one has the role {pairing.role}. "
+            "Make one with `edged door pair NAME --out FILE`."
+        )
+    notify = _service_manager()
+    loop = _Loop(openers, notify)
+    with ExitStack() as stack:
+        door = stack.enter_context(Door(pairing, allow_simulated=allow_simulated, observe=not openers))
+        stack.callback(loop.finish, door)
+        for plan in plans:
+            start = partial(plan.start, Context(pairing, partial(loop.post, plan.name)))
+            loop.workers.append(Worker(plan.name, start, essential=plan is plans[0]))
+        notify("READY=1")
+        while not stop.is_set():
+            loop.turn(door)
+        notify("STOPPING=1")
+
+
+def _service_manager() -> Callable[[str], object]:
+    if "NOTIFY_SOCKET" not in os.environ:
+        return lambda state: None
+    notify: Callable[[str], object] = import_extra("systemd.daemon", "systemd", "a systemd service").notify
+    return notify
+
+
+class _Loop:
+    def __init__(self, openers: list[str], notify: Callable[[str], object]) -> None:
+        self.workers: list[Worker] = []  # the first works the lock, if any does
+        self._openers = openers
+        self._notify = notify
+        self._news: collections.deque[News] = collections.deque()
+        self._unreported: collections.deque[Happening] = collections.deque(maxlen=_MAX_UNREPORTED)
+        self._connected = False
+        self._report_s = self._feed_s = 0.0
+
+    def post(self, source: str, news: News) -> None:
+        """Of two outputs that open, the first speaks for the door, so that a grant has one report."""
+        if source not in self._openers[1:]:
+            self._news.append(news)
+        elif isinstance(news, Happening):
+            log.info("%s: %s", source, _describe(news))
+
+    def turn(self, door: Door) -> None:
+        at_s = now_s()  # taken first, so that a freeze inside `poll` makes the verdict old
+        if event := door.poll(_POLL_S):
+            self._spread(event, at_s)
+        while self._news:
+            self._spread(self._news.popleft(), now_s())
+        if self._connected and self._unreported and at_s >= self._report_s:
+            happening = self._unreported.popleft()
+            door.report(happening.event, happening.decision_id)
+            self._report_s = at_s + _REPORT_PERIOD_S
+        if at_s >= self._feed_s and at_s - self.workers[0].worked_s < _STUCK_S:
+            self._notify("WATCHDOG=1")
+            self._feed_s = at_s + _WATCHDOG_PERIOD_S
+
+    def finish(self, door: Door) -> None:
+        for worker in self.workers:
+            worker.stop()
+        for worker in self.workers:
+            worker.join()
+        for news in (*self._unreported, *self._news):
+            if isinstance(news, Happening):
+                door.report(news.event, news.decision_id)
+
+    def _spread(self, notice: Notice, at_s: float) -> None:
+        for worker in self.workers:
+            worker.tell(notice, at_s)
+        match notice:
+            case Link(connected, detail, lockdown):
+                self._connected = connected
+                status = f"{detail}, locked down" if lockdown else detail
+                self._notify(f"STATUS={status}")
+                log.info("%s", status)
+            case Verdict(decision, _, refusal, missed):
+                if missed:
+                    log.warning("%d decisions for %s were lost on the way", missed, decision.door)
+                log.info("%s %s at %s: %s", decision.outcome, decision.id, decision.door, decision.reason)
+                if refusal and self._openers:
+                    detail = _SIMULATED if refusal == "simulated" else refusal.replace("_", " ")
+                    self._news.append(Happening("refused", decision.id, detail))
+            case Happening():
+                self._unreported.append(notice)
+                log.info("%s", _describe(notice))
+            case Failure():
+                log.warning("%s", notice.error)
+
+
+def _describe(happening: Happening) -> str:
+    return f"{happening.event} {happening.decision_id or ''}".strip() + (
+        f": {happening.detail}" if happening.detail else ""
+    )

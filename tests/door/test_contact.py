@@ -1,0 +1,77 @@
+import random
+
+import pytest
+
+from edged.door.base import Happening, LockState
+from edged.door.contact import Monitor, Settings
+from tests.door.rig import LOCK, RELAY, until
+
+CONTACT = '[contact]\nchip = "chip"\ndoor = 27\nexit_button = 22\n'
+
+
+def watch(opened=(), pressed=(), unlocked=(), **settings):
+    """The events of 100 s, given the spans of time in which each thing is so."""
+
+    def within(spans, time_s):
+        return any(start <= time_s < end for start, end in spans)
+
+    monitor = Monitor(Settings(door=1, exit_button=2, **settings), within(opened, 0), within(pressed, 0), 0)
+    events = []
+    for step in range(5000):
+        time_s = step / 50
+        monitor.hear(LockState(within(unlocked, time_s)), time_s)
+        news = monitor.read(within(opened, time_s), within(pressed, time_s), time_s)
+        events += [one.event for one in news if isinstance(one, Happening)]
+    return events
+
+
+STORIES = {
+    "entry": ({"unlocked": [(1, 6)], "opened": [(3, 9)]}, ["closed"]),
+    "pushed as the pulse ends": ({"unlocked": [(1, 6)], "opened": [(7, 9)]}, ["closed"]),
+    "forced after a pulse": ({"unlocked": [(1, 6)], "opened": [(9, 12)]}, ["forced", "closed"]),
+    "forced for a moment": ({"opened": [(9, 9.2)]}, ["forced", "closed"]),
+    "exit": ({"pressed": [(1, 1.3)], "opened": [(8, 12)]}, ["exit_button", "closed"]),
+    "handle's switch is late": ({"pressed": [(1.2, 2)], "opened": [(1, 4)]}, ["exit_button", "closed"]),
+    "jammed button": ({"pressed": [(1, 100)], "opened": [(50, 52)]}, ["exit_button", "forced", "closed"]),
+    "plain handle": ({"opened": [(1, 50)], "forced": False}, ["held_open", "closed"]),
+    "propped": ({"unlocked": [(1, 6)], "opened": [(3, 90)]}, ["held_open", "closed"]),
+    "unlocked for a delivery": ({"unlocked": [(1, 60)], "opened": [(3, 80)]}, ["closed"]),
+    "open at the start": ({"opened": [(0, 100)]}, ["held_open"]),
+}
+
+
+@pytest.mark.parametrize("name", STORIES)
+def test_story(name):
+    story, events = STORIES[name]
+    assert watch(**story) == events
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_chatter_is_not_an_event(seed):
+    chance = random.Random(seed)
+    spikes = [(at, at + chance.uniform(0, 0.039)) for at in range(1, 40)]
+    assert watch(opened=spikes, pressed=spikes) == []
+
+
+def test_events_reach_the_daemon_and_the_button_leaves_the_lock_alone(rig):
+    rig.chip.drive(27, 0)
+    rig.run(RELAY + CONTACT + "held_open_s = 1")
+    rig.chip.drive(27, 1)
+    until(lambda: len(rig.events) == 2)
+    rig.chip.drive(27, 0)
+    until(lambda: len(rig.events) == 3)
+    rig.chip.drive(22, 0)
+    until(lambda: len(rig.events) == 4)
+    assert rig.events == ["forced", "held_open", "closed", "exit_button"]
+    assert rig.chip.levels(LOCK) == [0]
+
+
+def test_door_forced_while_the_daemon_is_away_is_reported_when_it_is_back(rig):
+    rig.chip.drive(27, 0)
+    rig.run(RELAY + CONTACT)
+    rig.stop_daemon()
+    until(lambda: "no answer" in rig.log)
+    rig.chip.drive(27, 1)
+    until(lambda: "forced" in rig.log)
+    rig.start_daemon()
+    until(lambda: rig.events == ["forced"])

@@ -1,0 +1,185 @@
+import getpass
+import json
+import re
+import socket
+import subprocess
+
+import pytest
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from edged.door.topics import Topics, slug
+from edged.wire.messages import Alarm, Health
+from tests.door.rig import RELAY, until
+
+READER = {"trait": "finger", "ready": True, "fault": None, "detail": "", "retries": 0, "warning": None}
+READER |= {"counts": {"grant": 3}, "latency_ms": {"median": 40.0, "p99": 90.0}}
+DOOR = {"online": True, "lockdown": False, "require": "finger", "problem": None}
+STATUS = {"ready": True, "readers": {"finger0": READER}, "doors": {"back/+#": DOOR}}
+EVENTS = "edged/front/door/front/event"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Broker:
+    """mosquitto on loopback: one open listener, and one with TLS and a password."""
+
+    def __init__(self, folder, tool):
+        self.folder, self.program, self.listeners = folder, tool("mosquitto"), []
+        self.port, self.tls_port = free_port(), free_port()
+        self.table = f'[mqtt]\nhost = "127.0.0.1"\nport = {self.port}\ntls = false\n'
+        certificate = (
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout tls.key -out ca.pem"
+        )
+        certificate += " -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
+        for program, line in (("openssl", certificate), ("mosquitto_passwd", "-b -c users door s3cret")):
+            subprocess.run([tool(program), *line.split()], cwd=folder, check=True, capture_output=True)
+        (folder / "mosquitto.conf").write_text(
+            f"user {getpass.getuser()}\nper_listener_settings true\nlog_type all\n"
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\n"
+            f"listener {self.tls_port} 127.0.0.1\ncertfile ca.pem\nkeyfile tls.key\npassword_file users\n"
+        )
+        self.start()
+
+    @property
+    def log(self):
+        return (self.folder / "mosquitto.log").read_text()
+
+    def start(self):
+        with (self.folder / "mosquitto.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [self.program, "-c", "mosquitto.conf"], cwd=self.folder, stderr=log
+            )
+        until(lambda: " running" in self.log)
+
+    def stop(self):
+        for listener in self.listeners:
+            listener.disconnect()
+            listener.loop_stop()
+        self.process.kill()
+        self.process.wait()
+
+    def listen(self):
+        heard, subscribed = Heard(), []
+        client = Client(CallbackAPIVersion.VERSION2, f"listener{len(self.listeners)}")
+        client.on_message = lambda _, __, message: heard.append((message.topic, message.payload.decode()))
+        client.on_subscribe = lambda *_: subscribed.append(True)
+        client.connect("127.0.0.1", self.port)
+        client.subscribe("#")
+        client.loop_start()
+        self.listeners.append(client)
+        until(lambda: subscribed)
+        return heard
+
+
+class Heard(list):
+    def json(self, topic):
+        return [json.loads(payload) for one, payload in self if one == topic]
+
+    def shows(self, topic, payload):
+        return until(lambda: dict(self).get(topic) == payload)
+
+
+@pytest.fixture
+def broker(tmp_path, tool):
+    made = Broker(tmp_path, tool)
+    yield made
+    made.stop()
+
+
+def test_events_are_anonymous_and_never_retained_and_nothing_is_subscribed(rig, broker):
+    heard = broker.listen()
+    client = rig.run(RELAY + "pulse_s = 60\n" + broker.table)
+    heard.shows("edged/front/availability", "online")
+    rig.decide(outcome="deny", retry=True)
+    rig.outcome(simulated=True)
+    made = rig.decide(person="Person One", card=31_337)
+    until(lambda: len(heard.json(EVENTS)) == 4)
+    assert [event["event_type"] for event in heard.json(EVENTS)] == ["retry", "refused", "grant", "opened"]
+    assert not re.search('Person One|"card"|"lease"', str(heard))
+    heard.shows("edged/front/lock", "ON")
+
+    late = broker.listen()
+    late.shows("edged/front/lock", "ON")
+    client.kill()
+    late.shows("edged/front/availability", "offline")
+    assert made not in str(late)
+    assert set(re.findall(r"Received SUBSCRIBE from (\w+)", broker.log)) == {"listener0", "listener1"}
+
+
+def test_event_is_not_kept_for_a_broker_that_is_away(rig, broker):
+    rig.run(RELAY + broker.table)
+    until(lambda: "is connected" in rig.log)
+    broker.stop()
+    until(lambda: "cannot be reached" in rig.log)
+    assert rig.outcome() == "opened"
+    broker.start()
+    heard = broker.listen()
+    heard.shows("edged/front/availability", "online")
+    heard.shows("edged/front/daemon", "ON")
+    rig.decide(outcome="deny")
+    until(lambda: heard.json(EVENTS))
+    assert len(re.findall(f"Received PUBLISH .*{EVENTS}", broker.log)) == 1
+
+
+def test_observer_publishes_every_door_with_alarms_health_and_discovery(rig, broker):
+    heard = broker.listen()
+    client = rig.run(broker.table + "names = true", role="observer")
+    heard.shows("edged/site/daemon", "ON")
+    rig.server.publish(Health(status=STATUS))
+    rig.decide(door="back/+#", person="Person One")
+    rig.server.publish(Alarm(time="now", door="front", alarm="duress", person="Person One"))
+    assert until(lambda: heard.json("edged/site/alarm"))[0]["alarm"] == "duress"
+    assert heard.json(f"edged/site/door/{slug('back/+#')}/event")[0]["person"] == "Person One"
+    assert heard.json("edged/site/reader/finger0/health") == [READER]
+
+    configs = {topic: json.loads(payload) for topic, payload in heard if topic.startswith("homeassistant/")}
+    assert len({config["unique_id"] for config in configs.values()}) == len(configs) == 9
+    for topic, config in configs.items():
+        assert re.fullmatch(
+            r"homeassistant/(event|sensor|binary_sensor)/[\w-]+/[\w-]+/config", topic, re.ASCII
+        )
+        assert "command_topic" not in config
+        state = dict(heard)[config["state_topic"]]
+        if "/event/" in topic:
+            assert json.loads(state)["event_type"] in config["event_types"]
+        elif "/binary_sensor/" in topic:
+            assert state in ("ON", "OFF")
+    client.terminate()
+    assert client.wait(30) == 0
+    heard.shows("edged/site/availability", "offline")
+
+
+def test_without_a_lock_it_leaves_the_lease_to_another_client(rig, broker):
+    rig.run(broker.table)
+    assert not rig.server.online("front")
+
+
+@pytest.mark.parametrize(
+    ("password", "trust", "said"),
+    [
+        ("s3cret\r\n", 'ca_file = "ca.pem"', "is connected"),
+        ("wrong", 'ca_file = "ca.pem"', "refused us: Not authorized"),
+        ("s3cret", "", "CERTIFICATE_VERIFY_FAILED"),
+    ],
+)
+def test_tls_and_password(rig, broker, password, trust, said):
+    (rig.folder / "password").write_text(password)
+    login = 'username = "door"\npassword_file = "password"'
+    rig.run(f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.tls_port}\n{login}\n{trust}')
+    assert said in until(lambda: re.search("mqtt: .*", rig.log))[0]
+
+
+def test_reader_that_has_gone_is_cleared():
+    topics = Topics("edged", "site", None, "homeassistant", names=False)
+    for status in (STATUS, STATUS, {**STATUS, "readers": {}}):
+        topics.take(Health(status=status))
+    assert {payload for topic, payload in topics.retained.items() if "finger0" in topic} == {""}
+    assert all(payload for topic, payload in topics.retained.items() if "finger0" not in topic)
+
+
+def test_names_that_differ_get_topics_that_differ():
+    assert len({slug(name) for name in ("a b", "a/b", "a_b", "a+b", "Tür", "Tör")}) == 6

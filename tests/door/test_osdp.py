@@ -1,0 +1,193 @@
+import os
+import pty
+import signal
+import time
+
+import osdp
+import pytest
+
+from edged.door.osdp import COLLECT_S
+from tests.door.rig import LOCK, RELAY, until
+
+KEY = bytes.fromhex("8f1c5a7e02d94b63a1e7c0b4956d3f28")
+ADDRESS = 5
+OSDP = '[osdp]\nport = "port"\naddress = 5\nkey_file = "key"\nfacility = 1\n'
+
+
+class Cable(osdp.Channel):
+    """The panel's end of a pseudo-terminal."""
+
+    def __init__(self, link):
+        self.link = link
+        self.plug()
+
+    def plug(self):
+        self.master, self.slave = pty.openpty()
+        os.set_blocking(self.master, False)
+        self.link.unlink(missing_ok=True)
+        self.link.symlink_to(os.ttyname(self.slave))
+
+    def unplug(self):
+        os.close(self.master)
+        os.close(self.slave)
+
+    def read(self, max_bytes):
+        try:
+            return os.read(self.master, max_bytes)
+        except BlockingIOError:
+            return b""
+
+    def write(self, buf):
+        return os.write(self.master, buf)
+
+    def flush(self):
+        pass
+
+
+class Panel:
+    """libosdp's own controller."""
+
+    def __init__(self, rig):
+        self.rig = rig
+        self.cable = Cable(rig.folder / "port")
+        self.cards = []
+        self.statuses = []
+        self.controller = None
+        (rig.folder / "key").write_text(KEY.hex() + "\r\n")
+
+    def start(self, key=KEY):
+        self.stop()
+        flags = [osdp.LibFlag.EnforceSecure] if key else []
+        info = osdp.PDInfo(address=ADDRESS, channel=self.cable, scbk=key, flags=flags)
+        self.controller = osdp.ControlPanel([info], osdp.LogLevel.Emergency, self._hear)
+        self.controller.start()
+
+    def connect(self):
+        before = self.rig.log.count("secure channel is up")
+        self.start()
+        until(
+            lambda: self.controller.is_online(ADDRESS) and self.rig.log.count("secure channel is up") > before
+        )
+
+    def stop(self):
+        if self.controller:
+            self.controller.teardown()
+        self.controller = None
+
+    def _hear(self, address, event):
+        if isinstance(event, osdp.events.CardRead):
+            value = int.from_bytes(event.data) >> 6
+            self.cards.append((event.bits, value >> 17 & 0xFF, value >> 1 & 0xFFFF))
+        elif isinstance(event, osdp.events.Status):
+            self.statuses.append(event.report)
+        return 0
+
+    def gets_only(self, card):
+        """Cards arrive in order, so anything that had been kept back would come before this one."""
+        until(lambda: self.rig.outcome(card=card) == "opened")
+        assert set(until(lambda: self.cards)) == {(26, 1, card)}
+
+
+@pytest.fixture
+def panel(rig):
+    made = Panel(rig)
+    yield made
+    made.stop()
+    made.cable.unplug()
+
+
+def test_only_a_real_grant_with_a_card_that_fits_reaches_the_panel(rig, panel):
+    rig.run(OSDP)
+    panel.connect()
+    rig.decide(outcome="deny", card=1)
+    assert rig.outcome(card=2, simulated=True) == "refused"
+    assert rig.outcome(card=65_536 + 3) == "refused"
+    assert rig.outcome(card=None) == "refused"
+    panel.gets_only(4242)
+    panel.controller.submit_command(ADDRESS, osdp.commands.Status(type=osdp.StatusReportType.Local))
+    assert until(lambda: panel.statuses) == [bytes(2)]
+
+
+@pytest.mark.parametrize("key", [bytes(reversed(KEY)), None], ids=["wrong key", "plain text"])
+def test_panel_without_the_key_gets_no_card_then_or_later(rig, panel, key):
+    rig.run(OSDP)
+    panel.start(key)
+    until(lambda: "no secure channel yet" in rig.log)
+    time.sleep(0.5)
+    assert rig.outcome(card=1) == "refused"
+    panel.connect()
+    panel.gets_only(2)
+
+
+def test_panel_cannot_change_the_address(rig, panel):
+    rig.run(OSDP)
+    panel.connect()
+    settled = []
+    panel.controller.set_command_completion_handler(lambda address, command, status: settled.append(status))
+    panel.controller.submit_command(ADDRESS, osdp.commands.Comset(address=9, baud_rate=9600))
+    assert until(lambda: settled) == [osdp.CompletionStatus.Failed]
+    panel.start()
+    panel.gets_only(2)
+
+
+def test_card_is_withdrawn_from_a_panel_that_pauses(rig, panel):
+    rig.run(OSDP)
+    panel.connect()
+    with panel.controller.lock:
+        time.sleep(0.5)
+        assert rig.outcome(card=1) == "refused"
+    assert "did not collect" in rig.log
+    panel.gets_only(2)
+
+
+def test_card_is_not_sent_by_a_client_that_thaws(rig, panel):
+    client = rig.run(OSDP)
+    panel.connect()
+    with panel.controller.lock:
+        time.sleep(0.5)
+        made = rig.decide(card=1)
+        until(lambda: made in rig.log)
+        time.sleep(0.1)
+        client.send_signal(signal.SIGSTOP)
+    time.sleep(COLLECT_S + 0.2)
+    client.send_signal(signal.SIGCONT)
+    until(lambda: ("refused", made) in rig.reports)
+    panel.start()
+    panel.gets_only(2)
+
+
+def test_card_lost_on_the_cable_is_not_repeated_late(rig, panel):
+    rig.run(OSDP)
+    panel.connect()
+    with panel.controller.lock:
+        time.sleep(0.1)
+        made = rig.decide(card=1)
+        until(lambda: made in rig.log)
+        # The cable loses the answer that carries the card, which is longer than an acknowledgement.
+        read = panel.cable.read
+        panel.cable.read = lambda size: b"" if len(data := read(size)) > 20 else data
+    until(lambda: made in dict(map(reversed, rig.reports)))
+    time.sleep(COLLECT_S + 0.2)
+    del panel.cable.read
+    time.sleep(2)
+    assert panel.cards == []
+
+
+def test_adapter_that_is_plugged_in_again_works_and_the_relay_never_waited(rig, panel):
+    rig.run(RELAY + OSDP)
+    panel.cable.unplug()
+    until(lambda: "opening it again" in rig.log)
+    assert rig.outcome(card=1) == "opened"
+    assert rig.chip.levels(LOCK) == [0, 1]
+    panel.cable.plug()
+    until(lambda: rig.log.endswith("address and baud.\n"))
+    panel.connect()
+    panel.gets_only(2)
+    assert "refused" not in rig.events
+
+
+@pytest.mark.parametrize("text", ["00" * 16, bytes(range(0x30, 0x40)).hex(), "abcd"])
+def test_default_or_short_key_is_refused(rig, panel, text):
+    (rig.folder / "key").write_text(text)
+    assert rig.launch(OSDP).wait(30) == 1
+    assert "openssl rand -hex 16" in rig.log
