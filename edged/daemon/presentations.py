@@ -172,7 +172,7 @@ class Presentations:
         if owed or self._looked_at is None or glance.changed(self._looked_at):
             return True
         if self._tracks:
-            return scene.still_s < FURNITURE_S and not any(map(_Track.in_view, self._tracks.values()))
+            return scene.still_s < FURNITURE_S and not all(map(_Track.in_view, self._tracks.values()))
         return scene.entered
 
     def _look(self, frame: Frame, glance: Glance) -> list[Presentation]:
@@ -207,18 +207,20 @@ class Presentations:
 
     def _choose(self, scene: _Scene, glance: Glance, seen: list[Presentation]) -> Presentation | None:
         in_view = [self._tracks[one.trait] for one in seen if one.extraction.place]
+        if self._answered_in and not glance.reshaped(self._answered_in):
+            # Nothing has been raised or lowered, so a second trait is the first one mistaken.
+            answered = [track for track in self._tracks.values() if track.answered_at and track.in_view()]
+            in_view = [track for track in in_view if track.answered_at or not answered]
         for track in in_view:
             if not track.decided and (best := track.best()):
                 track.answered_at, track.decided = track.sightings[-1][1], True
                 return best
         if any(not track.decided and track.latest.usable for track in in_view):
             return None
-        news = self._answered_in is None or glance.reshaped(self._answered_in)
         for track in in_view:
             if refusal := track.refusal():
                 track.answered_at = track.sightings[-1][1]
-                if news:
-                    return refusal
+                return refusal
         # Something came and stayed, in which no extractor finds anything.
         unknown = scene.entered and not scene.bare and not in_view and self._answered_in is None
         return seen[0] if unknown and scene.still_s >= PATIENCE_S and not seen[0].usable else None

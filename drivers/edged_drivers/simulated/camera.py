@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from edged_drivers.camera.v4l2 import open_fault
-from edged_drivers.simulated.scene import Picture, Scene, fit
+from edged_drivers.simulated.scene import Picture, Scene, fit, matted
 from edged_drivers.simulated.stage import Faults, Line, check_fault
 
 SETTLING_S = 0.3  # exposure rises for this long after opening
@@ -45,7 +45,10 @@ class Act:
 
 
 class SimulatedCamera:
-    """A backend for `Camera`. `present`, `release`, `inject` and `heal` are safe from any thread."""
+    """A backend for `Camera`. `present`, `release`, `inject` and `heal` are safe from any thread.
+
+    A picture smaller than the frame stands before `background` or, without one, before its own edge's grey.
+    """
 
     FAULTS: ClassVar[dict[str, str]] = {
         "unplugged": "The camera is gone, until healed.",
@@ -111,7 +114,10 @@ class SimulatedCamera:
         if self._act is None:
             if not self._line.first:
                 return None, 1.0
-            self._act = Act(fit(self._line.first.picture, width, height), "entering", now_s - 0.05)
+            subject = fit(self._line.first.picture, width, height)
+            if self.background is None:
+                subject = matted(subject, width, height)
+            self._act = Act(subject, "entering", now_s - 0.05)
         act = self._act
         seconds, frames = PHASES[act.phase]
         if act.released or (now_s - act.since_s >= seconds and act.frames >= frames):

@@ -18,6 +18,15 @@ def fit(picture: Picture, width: int, height: int) -> Picture:
     return np.asarray(cv2.resize(picture, size, interpolation=how), np.uint8)
 
 
+def matted(subject: Picture, width: int, height: int) -> Picture:
+    """A fitted picture that fills the frame, as if its own backdrop went on beyond its edges."""
+    rim = np.concatenate([subject[0], subject[:, 0], subject[:, -1]])
+    frame = np.full((height, width), np.median(rim), np.uint8)
+    top, left = (height - subject.shape[0]) // 2, (width - subject.shape[1]) // 2
+    frame[top : top + subject.shape[0], left : left + subject.shape[1]] = subject
+    return frame
+
+
 def _backdrop() -> Picture:
     """Dark panels with lighter joints."""
     panels = np.full((480, 640), 14, np.uint8)

@@ -54,7 +54,7 @@ class Link:
     def __init__(self, host: Host, plugged: PluggedScanner, mask: Callable[[], int] = random_mask) -> None:
         self.plugged = plugged
         self._mask = mask
-        self._claimed = False
+        self.claimed = False
         with self._translated():
             self._device = self._find(host)
             if self._device is None:
@@ -90,14 +90,14 @@ class Link:
                     face.bInterfaceProtocol,
                 ) == VENDOR_SPECIFIC:
                     usb.util.claim_interface(self._device, face.bInterfaceNumber)
-                    self._claimed = True
+                    self.claimed = True
                     return
         raise self.fault("usb_error", f"offers no scanner interface. {REPLUG}")
 
     def close(self, reset: bool = False) -> None:
         """Switch off and let go. Safe in any state, after an unplug, and twice."""
-        if self._claimed:
-            self._claimed = False
+        if self.claimed:
+            self.claimed = False
             with suppress(DeviceFault):
                 self.write(Register.MODE, bytes([Mode.OFF]), GOODBYE_MS)
             if reset:

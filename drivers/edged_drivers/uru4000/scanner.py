@@ -44,6 +44,7 @@ class Scanner(Driver[Touch]):
         self._settings = settings
         self._host = backend or SystemHost()
         self._mask = mask
+        self._breakdowns = 0  # of an open scanner, since its last good touch; some call for a USB reset
         self._answered = False  # the finger that may still lie there has had its touch
         self._strangers: set[str] = set()  # scanners seen beside the one that an unbound reader was using
 
@@ -62,7 +63,8 @@ class Scanner(Driver[Touch]):
                 yield from self._touch(link)
                 yield from self._await_lift(link)
         except DeviceFault:
-            reset = self._failures.bit_count() == 1  # at the second failure in a row, then ever more rarely
+            self._breakdowns += link.claimed
+            reset = self._breakdowns in (2, 4) or self._breakdowns % 16 == 0
             raise
         finally:
             link.close(reset)
@@ -101,7 +103,7 @@ class Scanner(Driver[Touch]):
             yield Touch(tuple(frames), None if frames else "device_fault")
             raise
         if frames:
-            self._failures = 0
+            self._failures = self._breakdowns = 0
         yield Touch(tuple(frames), None if frames else "lifted")
 
     def _capture(self, link: Link, frames: list[Frame]) -> Steps:
