@@ -97,3 +97,10 @@ def extract(extractor: Extractor, paths: Sequence[Path], cropped: bool, progress
         return Sample(extraction.template, extraction.refusal is not None, extract_ms)
 
     return share_out(sample, paths, f"extracting {extractor.name}", progress)
+
+
+def nothing_found(extractor: Extractor, where: str) -> EdgedError:
+    hint = " If they are regions already cut, add --cropped." if extractor.trait == "palm" else ""
+    return EdgedError(
+        f"{extractor.name} finds no {extractor.trait} in {where}. Check that the images show one.{hint}"
+    )

@@ -11,6 +11,7 @@ from edged.errors import EdgedError
 from edged.evaluation import datasets, peer
 from edged.evaluation.datasets import Dataset, Sample
 from edged.evaluation.protocols import Plan, ProtocolName, Scores, compare, make_plan
+from edged.evaluation.risk import Risk, risk_of, risk_of_strangers
 from edged.progress import Progress
 from edged.traits.base import Method, Trait
 
@@ -36,6 +37,7 @@ class Evaluation:
     method: str
     samples: list[Sample]
     scores: Scores
+    risk: Risk | None
 
     @property
     def failed_to_acquire(self) -> float:
@@ -69,6 +71,7 @@ class Evaluation:
             "failed_to_acquire": self.failed_to_acquire,
             "refused": self.refused,
             "extract_ms": self.extract_ms,
+            "risk": self.risk.summary() if self.risk else None,
             "notes": self.setup.notes,
         }
 
@@ -112,13 +115,14 @@ def evaluate(setup: Setup, progress: Progress) -> list[Evaluation]:
         templates = [sample.template for sample in samples]
         people = setup.plan.references(templates)
         if not people:
-            hint = " If they are regions already cut, add --cropped." if setup.trait == "palm" else ""
-            raise EdgedError(
-                f"{method.name} finds no {setup.trait} to enrol in {setup.dataset.root}. "
-                f"Check that the images show one.{hint}"
-            )
-        scores = compare(method, method.learn(people, progress), setup.plan, templates, progress)
-        evaluations.append(Evaluation(setup, method.name, samples, scores))
+            raise datasets.nothing_found(method.extractors[0], f"the references in {setup.dataset.root}")
+        model = method.learn(people, progress)
+        scores = compare(method, model, setup.plan, templates, progress)
+        if model:  # these impostors had a part in the fit, so they cannot prove it
+            risk = risk_of_strangers(method, make_plan(setup.dataset, "split")[0], templates, progress)
+        else:
+            risk = risk_of(scores)
+        evaluations.append(Evaluation(setup, method.name, samples, scores, risk))
     return evaluations
 
 

@@ -1,5 +1,6 @@
 """Error rates from scores. Higher is more alike, and a score equal to the threshold is accepted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,3 +42,15 @@ def ranks(scores: Floats, mated: NDArray[np.bool_]) -> NDArray[np.int64]:
     best = np.where(mated, scores, -np.inf).max(axis=1, keepdims=True)
     ahead: NDArray[np.int64] = ((scores >= best) & ~mated).sum(axis=1)
     return 1 + ahead[mated.any(axis=1)]
+
+
+def interval(rates: Sequence[float]) -> tuple[float, float] | None:
+    """Student's 90% interval for the mean of some runs' rates; None for a single run."""
+    if len(rates) < 2:
+        return None
+    # With t = sqrt(n - 1) tan(angle), the density of the angle is a power of its cosine.
+    edges = np.linspace(0, np.pi / 2, 20_001)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (len(rates) - 2))
+    t = np.sqrt(len(rates) - 1) * np.tan(np.interp(0.9 * mass[-1], mass, edges[1:]))
+    mean, reach = np.mean(rates), t * np.std(rates, ddof=1) / np.sqrt(len(rates))
+    return max(float(mean - reach), 0.0), min(float(mean + reach), 1.0)

@@ -1,5 +1,6 @@
 """Checking, before the long work, that its results can be written."""
 
+import importlib.util
 import os
 from pathlib import Path
 
@@ -15,3 +16,9 @@ def check_writable(path: Path | None) -> None:
         raise EdgedError(f"{path} cannot be written: there is no folder {path.parent}. Make it first.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise EdgedError(f"{path} cannot be written: permission denied. Choose another place.")
+
+
+def check_report(path: Path | None) -> None:
+    check_writable(path)
+    if path and not importlib.util.find_spec("matplotlib"):
+        raise EdgedError("a report needs matplotlib. Install it with `pip install 'edged[report]'`.")

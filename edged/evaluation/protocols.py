@@ -59,6 +59,7 @@ class Scores:
     plan: Plan
     score: Floats  # [probe, key]; the lowest of all where a side gave no template
     fmr: Floats  # [probe, key], as the method predicts it
+    scored: NDArray[np.bool_]  # [probe, key]: where both sides gave a template
 
     @property
     def genuine(self) -> Floats:
@@ -145,4 +146,4 @@ def compare(
     share_out(score_probe, range(len(plan.probes)), f"comparing by {method.name}", progress)
     scored = np.isfinite(score)
     score[~scored] = score[scored].min() if scored.any() else 0.0
-    return Scores(plan, score, fmr)
+    return Scores(plan, score, fmr, scored)

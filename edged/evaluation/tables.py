@@ -1,9 +1,16 @@
 """Results as rows of text, for the terminal and the reports alike."""
 
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from edged.evaluation.evaluate import FARS, Evaluation
+from edged.evaluation.metrics import interval
+from edged.evaluation.papers import GAR
+from edged.evaluation.risk import Risk
+from edged.evaluation.study import Study
+
+_RATES = {"eer": "EER", GAR: "GAR", "far": "FAR", "frr": "FRR"}
 
 
 @dataclass(frozen=True)
@@ -31,3 +38,69 @@ def evaluation_table(evaluations: Sequence[Evaluation]) -> Table:
         rates += [each.rank1, each.failed_to_acquire, each.refused]
         rows.append([each.method, *map(percent, rates), f"{each.extract_ms:.1f} ms"])
     return Table(caption, header, rows)
+
+
+def study_table(study: Study) -> Table:
+    header = ["Method", "EER [90%]", "GAR at FAR 0.01% [90%]", "Rank 1", "Published", "Processor time"]
+    rows = [
+        [
+            row.method,
+            _with_interval(row.eers),
+            _with_interval(row.gars),
+            percent(row.rank1),
+            ", ".join(f"{_RATES[name]} {100 * rate:.4g}%" for name, rate in (row.published or {}).items()),
+            f"{row.cpu_s:.1f} s",
+        ]
+        for row in study.rows
+    ]
+    return Table(_study_caption(study), header, rows)
+
+
+def _with_interval(rates: Sequence[float]) -> str:
+    mean, bounds = percent(statistics.fmean(rates)), interval(rates)
+    return f"{mean} [{', '.join(percent(bound)[:-1] for bound in bounds)}]" if bounds else mean
+
+
+def _study_caption(study: Study) -> str:
+    cohort, paper, runs = study.cohort, study.cohort.paper, study.rows[0].runs
+    text = f"{cohort.people} virtual people with {cohort.samples} samples of each trait"
+    if (cohort.people, cohort.samples) != (paper.people, paper.samples):
+        text += f" (the full study has {paper.people} with {paper.samples})"
+    if paper.develops:
+        text += f": {cohort.development} for development and {cohort.tested} for test"
+        text += f", of whom {cohort.learners} lend their references to learning"
+    text += f". {cohort.samples // 2} references each. Runs: {len(runs)}, with {runs[0].impostors:,} "
+    text += f"impostor scores each; seed {study.seed}."
+    if runs[0].impostors < 10_000:
+        text += " That is too few to show FAR 0.01%, so GAR is taken where no impostor passes."
+    return text + (" Quick run: searches are shortened." if study.quick else "")
+
+
+def risk_table(risks: Mapping[str, Risk]) -> Table:
+    header = ["Method", "Predicted", "Observed", "95% bounds", "False matches", "Verdict"]
+    rows = [
+        [
+            name,
+            f"{point.predicted:.0e}",
+            f"{point.observed:.1e}" if point.observed else "0",
+            f"{point.low:.1e} to {point.high:.1e}" if point.low else f"up to {point.high:.1e}",
+            f"{point.false_matches:,} of {risk.impostors:,}",
+            "holds" if point.holds else "TOO LOW",
+        ]
+        for name, risk in risks.items()
+        for point in risk.points
+    ]
+    caption = "False-match rates, predicted and observed. Lower rates than these are extrapolated."
+    return Table(caption, header, rows)
+
+
+def risk_verdict(method: str, risk: Risk) -> str:
+    """The table of one method's risk, in a line."""
+    if failed := [point for point in risk.points if not point.holds]:
+        worst = max(failed, key=lambda point: point.low / point.predicted)
+        return (
+            f"{method} understates its risk here: where it predicts a false-match rate of "
+            f"{worst.predicted:.0e}, {worst.observed:.1e} was observed."
+        )
+    lowest = risk.points[-1].predicted
+    return f"{method}'s predicted false-match rate holds here, as far as the data reach ({lowest:.0e})."

@@ -11,6 +11,9 @@ from edged.cli.options import JsonOption, TraitName
 
 app = typer.Typer()
 
+CroppedOption = Annotated[bool, typer.Option("--cropped", help="Palm images are regions already cut.")]
+ReportOption = Annotated[Path | None, typer.Option(metavar="HTML", help="Write a page with curves here.")]
+
 
 class ProtocolName(StrEnum):
     PAIRS = "pairs"
@@ -29,17 +32,19 @@ def evaluate(
         ProtocolName | None,
         typer.Option(help="Every two images, or each subject's first half against all second halves."),
     ] = None,
-    cropped: Annotated[bool, typer.Option("--cropped", help="Palm images are regions already cut.")] = False,
+    cropped: CroppedOption = False,
     scores: Annotated[Path | None, typer.Option(metavar="CSV", help="Write every score here.")] = None,
+    report: ReportOption = None,
     json: JsonOption = False,
 ) -> None:
     """Measure accuracy on a folder of labelled images. Needs no site."""
     from edged.evaluation import evaluate as evaluation
-    from edged.evaluation.outputs import check_writable
-    from edged.evaluation.tables import evaluation_table
+    from edged.evaluation.outputs import check_report, check_writable
+    from edged.evaluation.tables import evaluation_table, risk_verdict
     from edged.methods import DEFAULTS
 
     check_writable(scores)
+    check_report(report)
     names = dict.fromkeys(method or [DEFAULTS[trait.value]])
     chosen = [evaluation.load_method(name, trait.value) for name in names]
     with output.progress() as progress:
@@ -58,3 +63,10 @@ def evaluate(
         table = evaluation_table(results)
         print(table.caption)
         output.print_table(table.header, table.rows)
+        for result in results:
+            if result.risk:
+                print(risk_verdict(result.method, result.risk))
+    if report:
+        from edged.evaluation.report import evaluation_page
+
+        report.write_text(evaluation_page(results), encoding="utf-8", errors="backslashreplace")
