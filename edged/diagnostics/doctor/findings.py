@@ -1,0 +1,76 @@
+"""What a check has found."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from edged.errors import EdgedError
+
+RESTORE = "Keep a copy of the site's folder, then restore a backup into a new one with `edged restore`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+    fix: str
+
+
+def ok(check: str, detail: str) -> Finding:
+    return Finding(check, "ok", _private(detail), "")
+
+
+def warn(check: str, detail: str, fix: str) -> Finding:
+    return Finding(check, "warn", _private(detail), _private(fix))
+
+
+def fail(check: str, detail: str, fix: str) -> Finding:
+    return Finding(check, "fail", _private(detail), _private(fix))
+
+
+def cause_and_fix(message: str) -> tuple[str, str]:
+    """The product's messages give the cause in one sentence, and then the next step."""
+    cause, *fix = re.split(r"(?<=\.) (?=[A-Z])", message, maxsplit=1)
+    return cause, fix[0] if fix else "Read the daemon's log with `journalctl -u edged`."
+
+
+def guarded(check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A check that cannot be finished has failed, and the others still run."""
+    try:
+        yield from findings
+    except EdgedError as error:
+        yield fail(check, *cause_and_fix(str(error)))
+    except OSError as error:
+        subject = error.filename or "a file"
+        yield fail(check, f"{subject}: {error.strerror}.", "Check its path and permissions, or use sudo.")
+    except Exception as error:  # damaged data can raise anything, in words that may quote that data
+        yield fail(check, *_unexpected(error))
+
+
+def _unexpected(error: Exception) -> tuple[str, str]:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        return f"the store cannot be opened: {error}.", "Use sudo, and check that its disk is not read-only."
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return f"the store cannot be used: {error}.", "Free some space, and look for disk errors in `dmesg`."
+    if code == sqlite3.SQLITE_BUSY:
+        return "another program keeps the store locked.", "Stop it; `fuser` on store.db shows which."
+    if code:
+        return f"the store is damaged: {error}.", RESTORE
+    return (
+        f"the check ended in an unexpected {type(error).__name__}.",
+        "If the store is damaged, restore a backup with `edged restore`. Otherwise report this as a bug.",
+    )
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
+
+
+def _private(text: str) -> str:
+    """A home folder bears its owner's name, and a control character would act on a terminal."""
+    text = re.sub(r"(?<![\w/])/home/[^/\s]+", "~", text)
+    return "".join(letter if letter.isprintable() else " " for letter in text)

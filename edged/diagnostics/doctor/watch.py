@@ -1,0 +1,115 @@
+"""Watching the readers for a moment: through the daemon if it runs, and through their drivers if not."""
+
+import collections
+import itertools
+import threading
+import time
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edged.diagnostics.preview import look
+from edged.site.config import Config, ReaderConfig
+from edged.site.site import Site
+from edged.traits.base import Image
+from edged.wire.messages import Status, WireError
+from edged_drivers.camera.camera import Camera, CameraSettings
+from edged_drivers.events import Frame, State, Touch
+from edged_drivers.geometry import upright
+from edged_drivers.simulated.camera import SimulatedCamera
+from edged_drivers.simulated.scanner import SimulatedScanner
+from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
+
+PICTURE_SIDE = 320  # as the daemon's previews are
+_SETTLE_S = 15.0  # further time for a device that is neither ready nor faulty
+_POLL_S = 0.02
+_KEPT_EVERY_S = 0.25
+
+
+@dataclass
+class Watched:
+    """The pictures stay in memory, and only figures made from them are told."""
+
+    state: State = field(default_factory=lambda: State(ready=False))
+    times_s: list[float] = field(default_factory=list)  # of each new frame
+    pictures: list[Image] = field(default_factory=list)  # a few a second
+
+    @property
+    def settled(self) -> bool:
+        return self.state.ready or self.state.fault is not None
+
+    @property
+    def gaps_s(self) -> list[float]:
+        return [later - earlier for earlier, later in itertools.pairwise(self.times_s)]
+
+    def saw(self, picture: Image, taken_s: float) -> None:
+        self.times_s.append(taken_s)
+        if taken_s - self.times_s[0] >= len(self.pictures) * _KEPT_EVERY_S:
+            scale = min(1.0, PICTURE_SIDE / max(picture.shape))
+            small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            self.pictures.append(np.asarray(small, np.uint8))
+
+
+def through_daemon(site: Site, seconds: float) -> tuple[dict[str, Any], dict[str, Watched]]:
+    """The daemon's status when the time is up, and what each of its readers did."""
+    watched: dict[str, Watched] = collections.defaultdict(Watched)
+    readers, end_s = site.call(Status())["readers"], time.monotonic() + seconds
+    cameras = [name for name, reader in readers.items() if reader["trait"] != "finger"]
+
+    def follow(name: str) -> None:
+        last = None
+        with site.connect() as connection, suppress(WireError):  # refused while it cannot be audited
+            while (asked_s := time.monotonic()) < end_s:
+                view = look(connection, name, site.actor)
+                if view.picture is not None and (last is None or not np.array_equal(view.picture, last)):
+                    watched[name].saw(last := view.picture, asked_s - view.age_s)
+                time.sleep(_POLL_S * max(1, len(cameras) / 4))
+
+    with ThreadPoolExecutor(len(cameras) or 1) as pool:
+        list(pool.map(follow, cameras))
+    time.sleep(max(0, end_s - time.monotonic()))
+    while True:
+        status = site.call(Status())
+        for name, one in status["readers"].items():
+            watched[name].state = State(one["ready"], one["fault"], one["detail"], one["retries"])
+        if all(one.settled for one in watched.values()) or time.monotonic() > end_s + _SETTLE_S:
+            return status, dict(watched)
+        time.sleep(0.2)
+
+
+def directly(config: Config, seconds: float) -> dict[str, Watched]:
+    """Only while no daemon runs. Each device is opened as the daemon would open it, and let go again."""
+    devices = config.devices()
+    with ThreadPoolExecutor(len(devices) or 1) as pool:
+        results = pool.map(lambda names: _drive(names[0], config.readers[names[0]], seconds), devices)
+        return {name: result for names, result in zip(devices, results, strict=True) for name in names}
+
+
+def _drive(name: str, reader: ReaderConfig, seconds: float) -> Watched:
+    if reader.trait != "finger" and not (reader.camera or reader.simulated):
+        detail = f"no camera is named. Run `edged devices`, then `edged reader bind {name} --camera PATH`."
+        return Watched(State(False, "unbound", detail))
+    watched, end_s = Watched(), time.monotonic() + seconds
+    with closing(_events(reader)) as events:
+        for event in events:
+            if isinstance(event, State):
+                watched.state = event
+            elif isinstance(event, Frame):
+                watched.saw(upright(event.pixels, event.geometry), event.taken_s)
+            if time.monotonic() > end_s + (0 if watched.settled else _SETTLE_S):
+                break
+    return watched
+
+
+def _events(reader: ReaderConfig) -> Generator[State | Touch | Frame, None, None]:
+    settings, never = reader.device_settings(), threading.Event()
+    if reader.trait == "finger":
+        scanner = SimulatedScanner() if reader.simulated else None
+        return Scanner(ScannerSettings(reader.serial, reader.port), scanner).events(never)
+    camera = SimulatedCamera() if reader.simulated else None
+    return Camera(CameraSettings(settings.pop("camera", "simulated"), **settings), camera).events(never)

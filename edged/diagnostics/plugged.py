@@ -1,0 +1,54 @@
+"""What is plugged in, and the line that binds a reader to each."""
+
+import collections
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from edged.site.config import ReaderConfig
+from edged_drivers.camera.v4l2 import PluggedCamera
+from edged_drivers.driver import DeviceFault
+from edged_drivers.uru4000.host import PluggedScanner, choose
+
+
+@dataclass(frozen=True)
+class Plugged:
+    kind: str
+    name: str
+    place: str
+    binding: str  # a line for the reader's table in edged.toml
+    readers: list[str]  # those that use it now
+
+
+def inventory(
+    scanners: Sequence[PluggedScanner], cameras: Sequence[PluggedCamera], readers: Mapping[str, ReaderConfig]
+) -> list[Plugged]:
+    real = {name: reader for name, reader in readers.items() if not reader.simulated}
+    twins = collections.Counter(scanner.binding for scanner in scanners)
+    return [
+        Plugged(
+            "scanner",
+            scanner.model.name,
+            str(scanner),
+            scanner.binding if twins[scanner.binding] == 1 else f'port = "{scanner.port}"',
+            [name for name, reader in real.items() if _scanner_of(reader, scanners) == scanner],
+        )
+        for scanner in scanners
+    ] + [
+        Plugged(
+            "camera",
+            "".join(filter(str.isprintable, camera.name)),  # the device chooses its own name
+            camera.node,
+            f"camera = {json.dumps(camera.device)}",
+            [n for n, r in real.items() if r.camera and Path(r.camera).resolve() == Path(camera.node)],
+        )
+        for camera in cameras
+    ]
+
+
+def _scanner_of(reader: ReaderConfig, scanners: Sequence[PluggedScanner]) -> PluggedScanner | None:
+    try:
+        return choose(list(scanners), reader.serial, reader.port) if reader.trait == "finger" else None
+    except DeviceFault:
+        return None
