@@ -1,0 +1,1 @@
+"""Installing edged as a system service, and taking it off again."""
