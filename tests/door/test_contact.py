@@ -4,7 +4,7 @@ import pytest
 
 from edged.door.base import Happening, LockState
 from edged.door.contact import Monitor, Settings
-from tests.door.rig import LOCK, RELAY, until
+from tests.door.bench import LOCK, RELAY, until
 
 CONTACT = '[contact]\nchip = "chip"\ndoor = 27\nexit_button = 22\n'
 
@@ -53,25 +53,25 @@ def test_chatter_is_not_an_event(seed):
     assert watch(opened=spikes, pressed=spikes) == []
 
 
-def test_events_reach_the_daemon_and_the_button_leaves_the_lock_alone(rig):
-    rig.chip.drive(27, 0)
-    rig.run(RELAY + CONTACT + "held_open_s = 1")
-    rig.chip.drive(27, 1)
-    until(lambda: len(rig.events) == 2)
-    rig.chip.drive(27, 0)
-    until(lambda: len(rig.events) == 3)
-    rig.chip.drive(22, 0)
-    until(lambda: len(rig.events) == 4)
-    assert rig.events == ["forced", "held_open", "closed", "exit_button"]
-    assert rig.chip.levels(LOCK) == [0]
+def test_events_reach_the_daemon_and_the_button_leaves_the_lock_alone(bench):
+    bench.chip.drive(27, 0)
+    bench.run(RELAY + CONTACT + "held_open_s = 1")
+    bench.chip.drive(27, 1)
+    until(lambda: len(bench.events) == 2)
+    bench.chip.drive(27, 0)
+    until(lambda: len(bench.events) == 3)
+    bench.chip.drive(22, 0)
+    until(lambda: len(bench.events) == 4)
+    assert bench.events == ["forced", "held_open", "closed", "exit_button"]
+    assert bench.chip.levels(LOCK) == [0]
 
 
-def test_door_forced_while_the_daemon_is_away_is_reported_when_it_is_back(rig):
-    rig.chip.drive(27, 0)
-    rig.run(RELAY + CONTACT)
-    rig.stop_daemon()
-    until(lambda: "no answer" in rig.log)
-    rig.chip.drive(27, 1)
-    until(lambda: "forced" in rig.log)
-    rig.start_daemon()
-    until(lambda: rig.events == ["forced"])
+def test_door_forced_while_the_daemon_is_away_is_reported_when_it_is_back(bench):
+    bench.chip.drive(27, 0)
+    bench.run(RELAY + CONTACT)
+    bench.stop_daemon()
+    until(lambda: "no answer" in bench.log)
+    bench.chip.drive(27, 1)
+    until(lambda: "forced" in bench.log)
+    bench.start_daemon()
+    until(lambda: bench.events == ["forced"])

@@ -3,7 +3,7 @@ import pytest
 from edged.door import feedback
 from edged.door.base import Happening
 from edged.door.client import Verdict
-from tests.door.rig import RELAY, decision, until
+from tests.door.bench import RELAY, decision, until
 
 GREEN, RED, BUZZER = 5, 6, 13
 FEEDBACK = '[feedback]\nchip = "chip"\ngreen = 5\nred = 6\nbuzzer = 13\n'
@@ -24,14 +24,14 @@ def test_each_answer_has_its_pattern(notice, pattern):
     assert feedback.pattern_for(notice) is pattern
 
 
-def test_red_for_a_refusal_green_while_unlocked_and_dark_after_a_stop(rig):
-    client = rig.run(RELAY + "pulse_s = 60\n" + FEEDBACK)
-    assert rig.outcome(simulated=True) == "refused"
-    until(lambda: rig.chip.levels(RED)[-2:] == [1, 0])
-    assert 1 in rig.chip.levels(BUZZER)
-    assert 1 not in rig.chip.levels(GREEN)
-    assert rig.outcome() == "opened"
-    until(lambda: rig.chip.levels(GREEN)[-1])
+def test_red_for_a_refusal_green_while_unlocked_and_dark_after_a_stop(bench):
+    client = bench.run(RELAY + "pulse_s = 60\n" + FEEDBACK)
+    assert bench.outcome(simulated=True) == "refused"
+    until(lambda: bench.chip.levels(RED)[-2:] == [1, 0])
+    assert 1 in bench.chip.levels(BUZZER)
+    assert 1 not in bench.chip.levels(GREEN)
+    assert bench.outcome() == "opened"
+    until(lambda: bench.chip.levels(GREEN)[-1])
     client.terminate()
     client.wait(30)
-    assert [rig.chip.levels(line)[-1] for line in (GREEN, RED, BUZZER)] == [0, 0, 0]
+    assert [bench.chip.levels(line)[-1] for line in (GREEN, RED, BUZZER)] == [0, 0, 0]

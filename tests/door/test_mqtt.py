@@ -10,7 +10,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from edged.door.topics import Topics, slug
 from edged.wire.messages import Alarm, Health
-from tests.door.rig import RELAY, until
+from tests.door.bench import RELAY, until
 
 READER = {"trait": "finger", "ready": True, "fault": None, "detail": "", "retries": 0, "warning": None}
 READER |= {"counts": {"grant": 3}, "latency_ms": {"median": 40.0, "p99": 90.0}}
@@ -90,13 +90,13 @@ def broker(tmp_path, tool):
     made.stop()
 
 
-def test_events_are_anonymous_and_never_retained_and_nothing_is_subscribed(rig, broker):
+def test_events_are_anonymous_and_never_retained_and_nothing_is_subscribed(bench, broker):
     heard = broker.listen()
-    client = rig.run(RELAY + "pulse_s = 60\n" + broker.table)
+    client = bench.run(RELAY + "pulse_s = 60\n" + broker.table)
     heard.shows("edged/front/availability", "online")
-    rig.decide(outcome="deny", retry=True)
-    rig.outcome(simulated=True)
-    made = rig.decide(person="Person One", card=31_337)
+    bench.decide(outcome="deny", retry=True)
+    bench.outcome(simulated=True)
+    made = bench.decide(person="Person One", card=31_337)
     until(lambda: len(heard.json(EVENTS)) == 4)
     assert [event["event_type"] for event in heard.json(EVENTS)] == ["retry", "refused", "grant", "opened"]
     assert not re.search('Person One|"card"|"lease"', str(heard))
@@ -110,28 +110,28 @@ def test_events_are_anonymous_and_never_retained_and_nothing_is_subscribed(rig, 
     assert set(re.findall(r"Received SUBSCRIBE from (\w+)", broker.log)) == {"listener0", "listener1"}
 
 
-def test_event_is_not_kept_for_a_broker_that_is_away(rig, broker):
-    rig.run(RELAY + broker.table)
-    until(lambda: "is connected" in rig.log)
+def test_event_is_not_kept_for_a_broker_that_is_away(bench, broker):
+    bench.run(RELAY + broker.table)
+    until(lambda: "is connected" in bench.log)
     broker.stop()
-    until(lambda: "cannot be reached" in rig.log)
-    assert rig.outcome() == "opened"
+    until(lambda: "cannot be reached" in bench.log)
+    assert bench.outcome() == "opened"
     broker.start()
     heard = broker.listen()
     heard.shows("edged/front/availability", "online")
     heard.shows("edged/front/daemon", "ON")
-    rig.decide(outcome="deny")
+    bench.decide(outcome="deny")
     until(lambda: heard.json(EVENTS))
     assert len(re.findall(f"Received PUBLISH .*{EVENTS}", broker.log)) == 1
 
 
-def test_observer_publishes_every_door_with_alarms_health_and_discovery(rig, broker):
+def test_observer_publishes_every_door_with_alarms_health_and_discovery(bench, broker):
     heard = broker.listen()
-    client = rig.run(broker.table + "names = true", role="observer")
+    client = bench.run(broker.table + "names = true", role="observer")
     heard.shows("edged/site/daemon", "ON")
-    rig.server.publish(Health(status=STATUS))
-    rig.decide(door="back/+#", person="Person One")
-    rig.server.publish(Alarm(time="now", door="front", alarm="duress", person="Person One"))
+    bench.server.publish(Health(status=STATUS))
+    bench.decide(door="back/+#", person="Person One")
+    bench.server.publish(Alarm(time="now", door="front", alarm="duress", person="Person One"))
     assert until(lambda: heard.json("edged/site/alarm"))[0]["alarm"] == "duress"
     assert heard.json(f"edged/site/door/{slug('back/+#')}/event")[0]["person"] == "Person One"
     assert heard.json("edged/site/reader/finger0/health") == [READER]
@@ -153,9 +153,9 @@ def test_observer_publishes_every_door_with_alarms_health_and_discovery(rig, bro
     heard.shows("edged/site/availability", "offline")
 
 
-def test_without_a_lock_it_leaves_the_lease_to_another_client(rig, broker):
-    rig.run(broker.table)
-    assert not rig.server.online("front")
+def test_without_a_lock_it_leaves_the_lease_to_another_client(bench, broker):
+    bench.run(broker.table)
+    assert not bench.server.online("front")
 
 
 @pytest.mark.parametrize(
@@ -166,11 +166,11 @@ def test_without_a_lock_it_leaves_the_lease_to_another_client(rig, broker):
         ("s3cret", "", "CERTIFICATE_VERIFY_FAILED"),
     ],
 )
-def test_tls_and_password(rig, broker, password, trust, said):
-    (rig.folder / "password").write_text(password)
+def test_tls_and_password(bench, broker, password, trust, said):
+    (bench.folder / "password").write_text(password)
     login = 'username = "door"\npassword_file = "password"'
-    rig.run(f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.tls_port}\n{login}\n{trust}')
-    assert said in until(lambda: re.search("mqtt: .*", rig.log))[0]
+    bench.run(f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.tls_port}\n{login}\n{trust}')
+    assert said in until(lambda: re.search("mqtt: .*", bench.log))[0]
 
 
 def test_reader_that_has_gone_is_cleared():

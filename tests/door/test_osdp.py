@@ -7,7 +7,7 @@ import osdp
 import pytest
 
 from edged.door.osdp import COLLECT_S
-from tests.door.rig import LOCK, RELAY, until
+from tests.door.bench import LOCK, RELAY, until
 
 KEY = bytes.fromhex("8f1c5a7e02d94b63a1e7c0b4956d3f28")
 ADDRESS = 5
@@ -47,27 +47,31 @@ class Cable(osdp.Channel):
 class Panel:
     """libosdp's own controller."""
 
-    def __init__(self, rig):
-        self.rig = rig
-        self.cable = Cable(rig.folder / "port")
+    def __init__(self, bench):
+        self.bench = bench
+        self.cable = Cable(bench.folder / "port")
         self.cards = []
         self.statuses = []
         self.controller = None
-        (rig.folder / "key").write_text(KEY.hex() + "\r\n")
+        (bench.folder / "key").write_text(KEY.hex() + "\r\n")
 
     def start(self, key=KEY):
         self.stop()
+        while self.cable.read(4096):
+            time.sleep(0.1)
         flags = [osdp.LibFlag.EnforceSecure] if key else []
         info = osdp.PDInfo(address=ADDRESS, channel=self.cable, scbk=key, flags=flags)
         self.controller = osdp.ControlPanel([info], osdp.LogLevel.Emergency, self._hear)
         self.controller.start()
 
     def connect(self):
-        before = self.rig.log.count("secure channel is up")
-        self.start()
-        until(
-            lambda: self.controller.is_online(ADDRESS) and self.rig.log.count("secure channel is up") > before
-        )
+        """After a late or stray answer the controller stays away for minutes, so a new one tries."""
+
+        def attempt():
+            self.start()
+            return self.controller.online_wait(ADDRESS, 3) and self.controller.is_sc_active(ADDRESS)
+
+        until(attempt)
 
     def stop(self):
         if self.controller:
@@ -84,110 +88,110 @@ class Panel:
 
     def gets_only(self, card):
         """Cards arrive in order, so anything that had been kept back would come before this one."""
-        until(lambda: self.rig.outcome(card=card) == "opened")
+        until(lambda: self.bench.outcome(card=card) == "opened" or self.connect())
         assert set(until(lambda: self.cards)) == {(26, 1, card)}
 
 
 @pytest.fixture
-def panel(rig):
-    made = Panel(rig)
+def panel(bench):
+    made = Panel(bench)
     yield made
     made.stop()
     made.cable.unplug()
 
 
-def test_only_a_real_grant_with_a_card_that_fits_reaches_the_panel(rig, panel):
-    rig.run(OSDP)
+def test_only_a_real_grant_with_a_card_that_fits_reaches_the_panel(bench, panel):
+    bench.run(OSDP)
     panel.connect()
-    rig.decide(outcome="deny", card=1)
-    assert rig.outcome(card=2, simulated=True) == "refused"
-    assert rig.outcome(card=65_536 + 3) == "refused"
-    assert rig.outcome(card=None) == "refused"
+    bench.decide(outcome="deny", card=1)
+    assert bench.outcome(card=2, simulated=True) == "refused"
+    assert bench.outcome(card=65_536 + 3) == "refused"
+    assert bench.outcome(card=None) == "refused"
     panel.gets_only(4242)
     panel.controller.submit_command(ADDRESS, osdp.commands.Status(type=osdp.StatusReportType.Local))
     assert until(lambda: panel.statuses) == [bytes(2)]
 
 
 @pytest.mark.parametrize("key", [bytes(reversed(KEY)), None], ids=["wrong key", "plain text"])
-def test_panel_without_the_key_gets_no_card_then_or_later(rig, panel, key):
-    rig.run(OSDP)
+def test_panel_without_the_key_gets_no_card_then_or_later(bench, panel, key):
+    bench.run(OSDP)
     panel.start(key)
-    until(lambda: "no secure channel yet" in rig.log)
+    until(lambda: "no secure channel yet" in bench.log)
     time.sleep(0.5)
-    assert rig.outcome(card=1) == "refused"
+    assert bench.outcome(card=1) == "refused"
     panel.connect()
     panel.gets_only(2)
 
 
-def test_panel_cannot_change_the_address(rig, panel):
-    rig.run(OSDP)
+def test_panel_cannot_change_the_address(bench, panel):
+    bench.run(OSDP)
     panel.connect()
     settled = []
     panel.controller.set_command_completion_handler(lambda address, command, status: settled.append(status))
     panel.controller.submit_command(ADDRESS, osdp.commands.Comset(address=9, baud_rate=9600))
     assert until(lambda: settled) == [osdp.CompletionStatus.Failed]
-    panel.start()
+    panel.connect()
     panel.gets_only(2)
 
 
-def test_card_is_withdrawn_from_a_panel_that_pauses(rig, panel):
-    rig.run(OSDP)
+def test_card_is_withdrawn_from_a_panel_that_pauses(bench, panel):
+    bench.run(OSDP)
     panel.connect()
     with panel.controller.lock:
         time.sleep(0.5)
-        assert rig.outcome(card=1) == "refused"
-    assert "did not collect" in rig.log
+        assert bench.outcome(card=1) == "refused"
+    assert "did not collect" in bench.log
     panel.gets_only(2)
 
 
-def test_card_is_not_sent_by_a_client_that_thaws(rig, panel):
-    client = rig.run(OSDP)
+def test_card_is_not_sent_by_a_client_that_thaws(bench, panel):
+    client = bench.run(OSDP)
     panel.connect()
     with panel.controller.lock:
         time.sleep(0.5)
-        made = rig.decide(card=1)
-        until(lambda: made in rig.log)
+        made = bench.decide(card=1)
+        until(lambda: made in bench.log)
         time.sleep(0.1)
         client.send_signal(signal.SIGSTOP)
     time.sleep(COLLECT_S + 0.2)
     client.send_signal(signal.SIGCONT)
-    until(lambda: ("refused", made) in rig.reports)
-    panel.start()
+    until(lambda: ("refused", made) in bench.reports)
+    panel.connect()
     panel.gets_only(2)
 
 
-def test_card_lost_on_the_cable_is_not_repeated_late(rig, panel):
-    rig.run(OSDP)
+def test_card_lost_on_the_cable_is_not_repeated_late(bench, panel):
+    bench.run(OSDP)
     panel.connect()
     with panel.controller.lock:
         time.sleep(0.1)
-        made = rig.decide(card=1)
-        until(lambda: made in rig.log)
+        made = bench.decide(card=1)
+        until(lambda: made in bench.log)
         # The cable loses the answer that carries the card, which is longer than an acknowledgement.
         read = panel.cable.read
         panel.cable.read = lambda size: b"" if len(data := read(size)) > 20 else data
-    until(lambda: made in dict(map(reversed, rig.reports)))
+    until(lambda: made in dict(map(reversed, bench.reports)))
     time.sleep(COLLECT_S + 0.2)
     del panel.cable.read
     time.sleep(2)
     assert panel.cards == []
 
 
-def test_adapter_that_is_plugged_in_again_works_and_the_relay_never_waited(rig, panel):
-    rig.run(RELAY + OSDP)
+def test_adapter_that_is_plugged_in_again_works_and_the_relay_never_waited(bench, panel):
+    bench.run(RELAY + OSDP)
     panel.cable.unplug()
-    until(lambda: "opening it again" in rig.log)
-    assert rig.outcome(card=1) == "opened"
-    assert rig.chip.levels(LOCK) == [0, 1]
+    until(lambda: "opening it again" in bench.log)
+    assert bench.outcome(card=1) == "opened"
+    assert bench.chip.levels(LOCK) == [0, 1]
     panel.cable.plug()
-    until(lambda: rig.log.endswith("address and baud.\n"))
+    until(lambda: bench.log.endswith("address and baud.\n"))
     panel.connect()
     panel.gets_only(2)
-    assert "refused" not in rig.events
+    assert "refused" not in bench.events
 
 
 @pytest.mark.parametrize("text", ["00" * 16, bytes(range(0x30, 0x40)).hex(), "abcd"])
-def test_default_or_short_key_is_refused(rig, panel, text):
-    (rig.folder / "key").write_text(text)
-    assert rig.launch(OSDP).wait(30) == 1
-    assert "openssl rand -hex 16" in rig.log
+def test_default_or_short_key_is_refused(bench, panel, text):
+    (bench.folder / "key").write_text(text)
+    assert bench.launch(OSDP).wait(30) == 1
+    assert "openssl rand -hex 16" in bench.log

@@ -6,7 +6,7 @@ import pytest
 
 from edged.door.outputs import OUTPUTS, load
 from edged.errors import EdgedError
-from tests.door.rig import RELAY
+from tests.door.bench import RELAY
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from edged.door import outputs, runner
 from edged.door.outputs import Plan
 from edged.wire.pairing import Pairing
-from tests.door.rig import LOCK, RELAY, STAND_IN, until
+from tests.door.bench import LOCK, RELAY, STAND_IN, until
 
 
 class Faulty:
@@ -25,40 +25,40 @@ class Faulty:
 
 
 @contextmanager
-def running(rig, plans):
+def running(bench, plans):
     stop = threading.Event()
-    thread = threading.Thread(target=runner.run, args=(Pairing.load(rig.folder / "door.json"), plans, stop))
+    thread = threading.Thread(target=runner.run, args=(Pairing.load(bench.folder / "door.json"), plans, stop))
     thread.start()
     try:
-        until(lambda: rig.server.online("front"))
+        until(lambda: bench.server.online("front"))
         yield
     finally:
         stop.set()
         thread.join()
 
 
-def test_outputs_that_block_or_raise_hold_up_neither_lock_nor_lease(rig, monkeypatch, caplog):
+def test_outputs_that_block_or_raise_hold_up_neither_lock_nor_lease(bench, monkeypatch, caplog):
     monkeypatch.setenv("PYTHONPATH", str(STAND_IN))
-    (rig.folder / "outputs.toml").write_text(RELAY)
+    (bench.folder / "outputs.toml").write_text(RELAY)
     release = threading.Event()
     faulty = [
         Plan("blocks", "listens", lambda context: Faulty(release.wait)),
         Plan("raises", "listens", lambda context: Faulty(lambda: 1 / 0)),
         Plan("never starts", "opens", lambda context: release.wait() and Faulty(release.wait)),
     ]
-    with running(rig, outputs.load(rig.folder / "outputs.toml") + faulty):
+    with running(bench, outputs.load(bench.folder / "outputs.toml") + faulty):
         for _ in range(300):  # more than an output's backlog
-            rig.decide(outcome="deny")
+            bench.decide(outcome="deny")
             time.sleep(0.007)
-        assert rig.outcome() == "opened"
-        assert rig.chip.levels(LOCK) == [0, 1]
+        assert bench.outcome() == "opened"
+        assert bench.chip.levels(LOCK) == [0, 1]
         release.set()
     assert [record.message for record in caplog.records if record.levelname == "ERROR"] == [
         "raises: division by zero"
     ]
 
 
-def test_watchdog_is_fed_only_while_the_lock_can_be_worked(rig, monkeypatch):
+def test_watchdog_is_fed_only_while_the_lock_can_be_worked(bench, monkeypatch):
     address = f"edged-test-{secrets.token_hex(8)}"
     monkeypatch.setitem(os.environ, "NOTIFY_SOCKET", f"@{address}")
     monkeypatch.setattr(runner, "_STUCK_S", 0.5)
@@ -78,7 +78,7 @@ def test_watchdog_is_fed_only_while_the_lock_can_be_worked(rig, monkeypatch):
 
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(f"\0{address}")
-        with running(rig, [Plan("lock", "opens", lambda context: Faulty(working.wait))]):
+        with running(bench, [Plan("lock", "opens", lambda context: Faulty(working.wait))]):
             assert heard_within(10, b"READY=1")
             assert heard_within(10, b"WATCHDOG=1")
             working.clear()
@@ -87,7 +87,7 @@ def test_watchdog_is_fed_only_while_the_lock_can_be_worked(rig, monkeypatch):
             assert heard_within(10, b"WATCHDOG=1")
 
 
-def test_observer_cannot_drive_a_lock(rig):
-    assert rig.launch(RELAY, role="observer").wait(30) == 1
-    assert "[relay] needs a door's pairing file" in rig.log
-    assert rig.chip.levels(LOCK) == []
+def test_observer_cannot_drive_a_lock(bench):
+    assert bench.launch(RELAY, role="observer").wait(30) == 1
+    assert "[relay] needs a door's pairing file" in bench.log
+    assert bench.chip.levels(LOCK) == []

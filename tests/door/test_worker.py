@@ -3,7 +3,7 @@ import threading
 from edged.door.base import Happening, LockState
 from edged.door.worker import Worker
 from edged.errors import EdgedError
-from tests.door.rig import until
+from tests.door.bench import until
 
 
 class Recorder(list):

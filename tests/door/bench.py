@@ -56,7 +56,7 @@ class Chip:
             file.write(f"{time.monotonic()} {level} 0\n")
 
 
-class Rig:
+class Bench:
     """It is also the server's `Host`."""
 
     def __init__(self, folder, endpoint):
