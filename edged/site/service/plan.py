@@ -23,6 +23,7 @@ _FILES = {
     "service/edged-backup.timer": f"{_UNITS}/edged-backup.timer",
 }
 _DOORS = "edged-door@*.service"
+_SINGLE_UNITS = ("edged-backup.timer", "edged-backup.service", "edged.service")
 _DEVICES = tuple(f"--subsystem-match={name}" for name in ("usb", "video4linux", "gpio"))
 
 
@@ -64,20 +65,17 @@ def start(root: Path) -> list[Step]:
 
 def uninstall(root: Path) -> list[Step]:
     """The users stay, because they own the data."""
-    units = ("edged-backup.timer", "edged-backup.service", "edged.service")
+    installed = [unit for unit in _SINGLE_UNITS if (root / _UNITS / unit).exists()]
     return [
-        Run(("systemctl", "stop", _DOORS, *(unit for unit in units if (root / _UNITS / unit).exists()))),
+        Run(("systemctl", "stop", _DOORS, *installed)),
         *take_down(root),
         Run(("systemctl", "daemon-reload")),
     ]
 
 
 def take_down(root: Path) -> list[Step]:
-    enabled = [
-        link
-        for unit in ("edged.service", _DOORS, "edged-backup.timer")
-        for link in sorted((root / _UNITS).glob(f"*.wants/{unit}"))
-    ]
+    links = sorted((root / _UNITS).glob("*.wants/*"))
+    enabled = [link for link in links if any(map(link.match, (_DOORS, *_SINGLE_UNITS)))]
     written = [root / target for target in _FILES.values() if (root / target).exists()]
     launcher = [root / LAUNCHER] if is_ours(root / LAUNCHER) else []
     return [Remove(path) for path in enabled + written + launcher]
