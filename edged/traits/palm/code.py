@@ -29,17 +29,19 @@ _DITHER = 0.08
 _LAGS = np.r_[-5:6]
 
 
-def texture_of(region: Image, skin: Floats) -> NDArray[np.int8]:
-    """The region without its lighting and at even contrast. `skin` is 1 on the palm and 0 off it.
+def texture_of(region: Image, skin: NDArray[np.bool_]) -> NDArray[np.int8]:
+    """The region without its lighting and at even contrast.
 
     Where there is nothing to see, it holds noise of the picture's own, since two blanks would agree.
     """
     size = (TEXTURE_SIZE, TEXTURE_SIZE)
     tone = cv2.resize(np.log(region.astype(np.float32) + 8), size, interpolation=cv2.INTER_AREA)
-    detail = (tone - cv2.GaussianBlur(tone, (0, 0), 2.5)) * skin
+    weight = skin.astype(np.float32)
+    lighting = cv2.GaussianBlur(tone * weight, (0, 0), 2.5) / (cv2.GaussianBlur(weight, (0, 0), 2.5) + 1e-6)
+    detail = (tone - lighting) * weight
     contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 1.5)) + _FAINTEST
     noise = np.random.default_rng(zlib.crc32(region.tobytes())).standard_normal(size, np.float32)
-    even = detail / contrast * skin + noise * (_DITHER + 1 - skin)
+    even = detail / contrast + noise * (_DITHER + 1 - weight)
     return np.asarray(np.rint(even * _UNIT).clip(-127, 127), np.int8)
 
 

@@ -2,27 +2,15 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from edged.progress import Progress
-from edged.traits.base import (
-    Extraction,
-    Extractor,
-    Gallery,
-    Image,
-    Model,
-    Observer,
-    Place,
-    Refusal,
-    Template,
-    Trait,
-    ignore,
-)
-from edged.traits.palm.code import SIZE, encode, texture_of
+from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, Trait, ignore
+from edged.traits.palm.code import SIZE, TEXTURE_SIZE, encode, texture_of
 from edged.traits.palm.gallery import PalmGallery
-from edged.traits.palm.hand import find_hand
-from edged.traits.palm.region import cut_hand
+from edged.traits.palm.gates import NO_HAND, condition_of, quality_of, refusal_for
+from edged.traits.palm.hand import Hand, find_hand, resized
+from edged.traits.palm.region import SIDE_SPANS, Mask, cut_hand, in_view, place_of, skin_of
 
 
 class PalmExtractor:
@@ -31,20 +19,28 @@ class PalmExtractor:
     trait: Trait = "palm"
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
-        place = None
-        if cropped:
-            region = np.asarray(cv2.resize(image, (SIZE, SIZE), interpolation=cv2.INTER_AREA), np.uint8)
-        else:
-            hand = find_hand(image, observe)
-            if hand is None or hand.evidence < 7:
-                return Extraction(None, Refusal("no_hand", "Show your open palm to the camera."))
-            region = cut_hand(image, hand, SIZE)
-            x, y = (hand.origin + 0.85 * hand.down) / image.shape[1]
-            place = Place(float(x), float(y), 1.4 * hand.span / image.shape[1])
-        observe("region", region)
-        return Extraction(
-            encode(texture_of(region, np.ones((64, 64), np.float32)), observe), None, 0.5, place
-        )
+        if cropped and image.size:
+            whole = np.ones((TEXTURE_SIZE, TEXTURE_SIZE), np.bool_)
+            return _from_region(resized(image, (SIZE, SIZE)), whole, None, image, observe)
+        hand = find_hand(image, observe)
+        if hand is None:
+            return Extraction(None, NO_HAND)
+        region = cut_hand(image, hand, SIZE)
+        return _from_region(region, in_view(hand, image, TEXTURE_SIZE), hand, image, observe)
+
+
+def _from_region(region: Image, seen: Mask, hand: Hand | None, frame: Image, observe: Observer) -> Extraction:
+    observe("region", region)
+    if region.min() == region.max():
+        return Extraction(None, NO_HAND)
+    skin = skin_of(region, TEXTURE_SIZE) & seen
+    observe("skin", skin.view(np.uint8))
+    template = encode(texture_of(region, skin), observe)
+    condition = condition_of(region, seen, skin, min(frame.shape) if hand is None else hand.span * SIDE_SPANS)
+    refusal = refusal_for(condition, hand)
+    if refusal is NO_HAND:
+        return Extraction(template, refusal)
+    return Extraction(template, refusal, quality_of(condition, hand), hand and place_of(hand, frame))
 
 
 class PalmMethod:
