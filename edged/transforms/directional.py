@@ -12,6 +12,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -84,7 +85,8 @@ def magnitudes(band: Floats, wedges: Wedges, *, step: int = 1) -> Floats:
 
 
 def _mirrored(image: NDArray[Any], margin: int) -> Floats:
-    return np.ascontiguousarray(np.pad(image, margin, mode="reflect"), np.float32)
+    picture = np.ascontiguousarray(image, np.float32)
+    return np.asarray(cv2.copyMakeBorder(picture, margin, margin, margin, margin, cv2.BORDER_REFLECT_101))
 
 
 @functools.cache
