@@ -1,14 +1,19 @@
 """A linear discriminant: it damps whatever varies within a person, or is common among the site's people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from edged.traits.face.features import unit
+from edged.traits.base import Template
+from edged.traits.face.features import VECTOR_SIZE, unit
+from edged.traits.face.template import energies_of
 from edged.transforms.directional import Floats
 
-_RIDGE = 0.3  # in mean squared distances of a reference from the site's mean
+People = Sequence[Sequence[Template]]
+
+_RIDGE = 0.3  # in mean squared distances of a reference; tuned on orl, georgia-tech and faces96
+_BATCH = 250  # people whose references are unpacked at once
 
 
 @dataclass(frozen=True)
@@ -17,19 +22,32 @@ class Discriminant:
     damping: Floats  # [axis, value]: orthogonal axes, each as long as the root of the share it takes away
 
     @classmethod
-    def fit(cls, people: Sequence[Floats]) -> "Discriminant":
-        """Whiten the scatter of `people`, each [reference, value]."""
-        centres = np.array([references.mean(axis=0) for references in people])
-        mean = centres.mean(axis=0)
-        rows = np.concatenate([*(r - c for r, c in zip(people, centres, strict=True)), centres - mean])
-        ridge = _RIDGE * np.square(rows).sum() / sum(map(len, people)) + 1e-9
-        few = len(rows) < rows.shape[1]
-        scatter, axes = np.linalg.eigh(rows @ rows.T if few else rows.T @ rows)
+    def fit(cls, people: People) -> "Discriminant":
+        """Whiten the scatter of the references round their person, and of the people round their mean."""
+        mean = np.asarray(sum(centre(references) for references in people) / len(people), np.float32)
+        count = sum(map(len, people))
+        if count + len(people) < VECTOR_SIZE:  # the Gram matrix is the smaller one
+            rows = np.concatenate(list(_deviations(people, mean)))
+            scatter, mixes = np.linalg.eigh(rows @ rows.T)
+            axes = unit(mixes.T @ rows)
+        else:
+            scatter, columns = np.linalg.eigh(sum(rows.T @ rows for rows in _deviations(people, mean)))
+            axes = columns.T
+        ridge = _RIDGE * scatter.sum() / count + 1e-9
         kept = scatter > ridge / 100
-        axes = unit(axes.T[kept] @ rows if few else axes.T[kept])
-        return cls(mean, axes * np.sqrt(1 - np.sqrt(ridge / (ridge + scatter[kept])))[:, None])
+        return cls(mean, axes[kept] * np.sqrt(1 - np.sqrt(ridge / (ridge + scatter[kept])))[:, None])
 
-    def project(self, vectors: Floats) -> Floats:
-        """Unit vectors, whose dot product is the likeness of two faces."""
-        centred = vectors - self.mean
-        return unit(centred - centred @ self.damping.T @ self.damping)
+    def project(self, templates: Sequence[Template]) -> Floats:
+        """One unit vector for these pictures of a face; the dot product of two is their cosine."""
+        centred = centre(templates) - self.mean
+        return unit(centred - self.damping @ centred @ self.damping)
+
+
+def centre(templates: Sequence[Template]) -> Floats:
+    return np.asarray(energies_of(templates).mean(axis=0), np.float32)
+
+
+def _deviations(people: People, mean: Floats) -> Iterator[Floats]:
+    for start in range(0, len(people), _BATCH):
+        batch = [energies_of(references) for references in people[start : start + _BATCH]]
+        yield np.vstack([part for own in batch for part in (own - own.mean(axis=0), own.mean(axis=0) - mean)])

@@ -5,12 +5,13 @@ from edged.traits.face import gates
 from edged.traits.face.features import edges, energies
 from edged.traits.face.finder import FaceFinder
 from edged.traits.face.frontal import frontal
+from edged.traits.face.plainness import plainness
 from edged.traits.face.template import pack
 
 
 class FaceExtractor:
     name = "face-discriminant"
-    version = 1
+    version = 2
     trait: Trait = "face"
 
     def __init__(self, detector: bytes) -> None:
@@ -27,7 +28,6 @@ class FaceExtractor:
             return Extraction(None, gates.SEVERAL_FACES, place=place)
         picture = frontal(image, face)
         observe("aligned", picture)
-        if observe is not ignore:  # a gallery derives these from the picture when it needs them
-            edges(picture, observe)
         refusal, quality = gates.judge(image.shape, face, picture)
-        return Extraction(pack(picture, energies(picture, observe)), refusal, quality, place)
+        template = pack(picture, energies(picture, observe), plainness(picture, edges(picture, observe)))
+        return Extraction(template, refusal, quality, place)

@@ -17,6 +17,7 @@ _ENERGY_WEDGES = [Wedges(level, directions=8, half_width_deg=30) for level in (1
 VECTOR_SIZE = len(_ENERGY_WEDGES) * 8 * _GRID * _GRID // 2
 
 _EDGE_WEDGES = Wedges(level=1, directions=4, half_width_deg=50)
+_MIRRORED_CHANNELS = [0, 7, 6, 5, 4, 3, 2, 1]
 
 
 def edges(picture: Image, observe: Observer = ignore) -> Floats:
@@ -27,6 +28,11 @@ def edges(picture: Image, observe: Observer = ignore) -> Floats:
     channels = np.sqrt(_SOFTEN @ np.maximum(np.concatenate([steps, -steps]), 0) @ _SOFTEN.T)
     observe("edges", channels)
     return np.asarray(channels - channels.mean(axis=0), np.float32)
+
+
+def mirror(face: Floats) -> Floats:
+    """The `edges` of the mirror image."""
+    return face[_MIRRORED_CHANNELS, :, ::-1]
 
 
 def energies(picture: Image, observe: Observer = ignore) -> Floats:

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,7 +32,7 @@ class Face:
     landmarks: Points  # [5, (x, y)] in the picture's pixels, in the order of CANON
     score: float  # the detector's confidence, 0 to 1
 
-    @property
+    @cached_property
     def pose(self) -> Points:
         """The [2, 3] turn, scale and shift that lay CANON closest to the landmarks."""
         canon, seen = CANON @ (1, 1j), self.landmarks @ (1, 1j)

@@ -1,43 +1,65 @@
-"""Enrolled faces: the discriminant shortlists them, and patches decide."""
+"""Enrolled faces: the discriminant makes a shortlist, then it and the patches decide together."""
 
-import math
+import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from edged.traits.base import Candidate, Model, Template
-from edged.traits.face.discriminant import Discriminant
-from edged.traits.face.features import unit
-from edged.traits.face.patches import Fixed, Shifted
-from edged.traits.face.template import energies_of, picture_of
-from edged.transforms.directional import Floats
+import numpy as np
 
-_SHORTLIST = 8
+from edged.traits.base import Candidate, Template
+from edged.traits.face.features import VECTOR_SIZE
+from edged.traits.face.likeness import Probe, References, usable
+from edged.traits.face.site_model import SiteModel
+from edged.traits.face.strangers import fmr
+
+_SHORTLIST = 16
+_UNPACKED_KEYS = 256  # of 85 kB each, with four references
+
+
+@dataclass
+class _Entry:
+    row: int
+    references: tuple[Template, ...]
+    known: bool
 
 
 class FaceGallery:
-    def __init__(self, model: Model) -> None:
-        self._project = Discriminant(**model).project if model else unit
-        self._keys: dict[int, tuple[Floats, Fixed]] = {}
+    def __init__(self, site: SiteModel) -> None:
+        self._site = site
+        self._entries: dict[int, _Entry] = {}
+        self._keys: list[int] = []  # by row
+        self._centres = np.empty((64, VECTOR_SIZE), np.float32)
+        self._unpacked = functools.lru_cache(_UNPACKED_KEYS)(References)
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def add(self, key: int, references: Sequence[Template]) -> None:
-        centre = self._project(energies_of(references).mean(axis=0))
-        self._keys[key] = centre, Fixed([picture_of(reference) for reference in references])
+        kept, row = usable(references), len(self._keys)
+        if row == len(self._centres):
+            self._centres = np.resize(self._centres, (2 * row, VECTOR_SIZE))
+        self._centres[row] = self._site.discriminant.project(kept)
+        self._entries[key] = _Entry(row, kept, self._site.knows(kept))
+        self._keys.append(key)
 
     def remove(self, key: int) -> None:
-        del self._keys[key]
+        row, last = self._entries.pop(key).row, self._keys.pop()
+        if last != key:
+            self._keys[row], self._entries[last].row = last, row
+            self._centres[row] = self._centres[len(self._keys)]
+        self._unpacked.cache_clear()  # it would keep the removed person's pictures
 
     def search(self, probe: Template) -> list[Candidate]:
-        vector = self._project(energies_of([probe])[0])
-        likeliest = sorted(self._keys, key=lambda key: -float(self._keys[key][0] @ vector))[:_SHORTLIST]
-        return sorted(self.verify(probe, likeliest), key=lambda candidate: -candidate.score)
+        cosines = self._centres[: len(self)] @ self._site.discriminant.project([probe])
+        shortlist = [self._keys[row] for row in np.argsort(-cosines)[:_SHORTLIST]]
+        return sorted(self.verify(probe, shortlist), key=lambda candidate: -candidate.score)
 
     def verify(self, probe: Template, keys: Sequence[int]) -> list[Candidate]:
-        shifted = Shifted(picture_of(probe))
-        scores = [float(shifted.likeness(self._keys[key][1]).mean(axis=1).max()) for key in keys]
-        # Strangers score about 0.49 with a spread of 0.04.
-        return [
-            Candidate(key, score, math.erfc((score - 0.49) / 0.04 / math.sqrt(2)) / 2)
-            for key, score in zip(keys, scores, strict=True)
-        ]
+        patches, vector = Probe(probe), self._site.discriminant.project([probe])
+        candidates = []
+        for key in keys:
+            entry = self._entries[key]
+            excess = patches.excess(self._unpacked(entry.references))
+            score = self._site.score(excess, float(self._centres[entry.row] @ vector), known=entry.known)
+            candidates.append(Candidate(key, score, fmr(score)))
+        return candidates

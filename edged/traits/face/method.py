@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from edged.progress import Progress
 from edged.traits.base import Extractor, Model, Template
-from edged.traits.face.discriminant import Discriminant
+from edged.traits.face import site_model
 from edged.traits.face.extractor import FaceExtractor
 from edged.traits.face.gallery import FaceGallery
-from edged.traits.face.template import energies_of
 
 
 class FaceMethod:
@@ -18,9 +17,7 @@ class FaceMethod:
         self.extractors: tuple[Extractor, ...] = (FaceExtractor(detector),)
 
     def learn(self, people: Sequence[Sequence[Template]], progress: Progress) -> Model:
-        if len(people) < 3:
-            return {}
-        return vars(Discriminant.fit([energies_of(references) for references in people]))
+        return site_model.learn(people, progress)
 
     def gallery(self, model: Model) -> FaceGallery:
-        return FaceGallery(model)
+        return FaceGallery(site_model.SiteModel.from_model(model))

@@ -5,49 +5,58 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from edged.traits.base import Image
-from edged.traits.face.features import FACE_PX, MARGIN_PX, edges
+from edged.traits.face.features import FACE_PX, MARGIN_PX, mirror
 from edged.transforms.directional import Floats
 
-_TILES = FACE_PX // 8  # a tile is 2x2 points 4 px apart, and a patch is 2x2 tiles
+# A tile is 2x2 points 4 px apart, and a patch is 2x2 tiles. The outermost columns are left out: they
+# hold background, which at a door is the same for everybody.
+_ROWS, _COLUMNS = FACE_PX // 8, FACE_PX // 8 - 2
 _REACH = MARGIN_PX // 2  # shifts each way, in steps of 2 px
 _STEPS = np.arange(-_REACH, _REACH + 1)
 _SHIFT_COST = (0.003 * (_STEPS[:, None] ** 2 + _STEPS**2)).astype(np.float32).reshape(-1, 1)
 
 
 class Fixed:
-    """Pictures to compare with, each followed by its mirror image."""
+    """The `edges` of faces to compare with, each followed by its mirror image."""
 
-    def __init__(self, pictures: Sequence[Image]) -> None:
-        views = [view for picture in pictures for view in (picture, picture[:, ::-1])]
-        tiles = np.array([_tiles(edges(view))[:, :, _REACH, _REACH] for view in views])
-        tiles = tiles.reshape(len(views), _TILES, _TILES, -1).transpose(1, 2, 3, 0)
+    def __init__(self, faces: Sequence[Floats]) -> None:
+        tiles = np.array(
+            [_tiles(view)[:, :, _REACH, _REACH] for face in faces for view in (face, mirror(face))]
+        )
+        tiles = tiles.reshape(len(tiles), _ROWS, _COLUMNS, -1).transpose(1, 2, 3, 0)
         self.tiles = np.ascontiguousarray(tiles)  # [row, column, value, view]
         self.scale = _patch_scale(np.square(tiles).sum(axis=2))  # [row, column, view]
 
 
 class Shifted:
-    """One picture at every shift."""
+    """The `edges` of one face at every shift."""
 
-    def __init__(self, picture: Image) -> None:
-        self._tiles = _tiles(edges(picture)).reshape(_TILES, _TILES, len(_SHIFT_COST), -1)
-        self._scale = _patch_scale(np.square(self._tiles).sum(axis=3))[..., None]
+    def __init__(self, face: Floats) -> None:
+        self._tiles = _tiles(face).reshape(_ROWS, _COLUMNS, len(_SHIFT_COST), -1)
+        self._scale = _patch_scale(np.vecdot(self._tiles, self._tiles))[..., None]
 
-    def likeness(self, fixed: Fixed) -> Floats:
-        """[picture, patch, (as it is, mirrored)]: each patch's correlation at its best shift."""
+    def correlations(self, fixed: Fixed) -> Floats:
+        """[patch, view]: each patch's correlation at its best shift, less the cost of that shift."""
         correlation = _patch_sums(self._tiles @ fixed.tiles)
         correlation *= self._scale
         correlation *= fixed.scale[:, :, None]
         correlation -= _SHIFT_COST
-        best: Floats = correlation.max(axis=2).reshape((_TILES - 1) ** 2, -1, 2).transpose(1, 0, 2)
+        # numpy finds a maximum several times faster along the first axis.
+        by_shift = np.ascontiguousarray(np.moveaxis(correlation, 2, 0))
+        best: Floats = by_shift.max(axis=0).reshape(-1, by_shift.shape[-1])
         return best
+
+    def likeness(self, fixed: Fixed) -> float:
+        """Halfway between the best single view and the best patch of any view, which spans poses."""
+        correlations = self.correlations(fixed)
+        return float(correlations.mean(axis=0).max() + correlations.max(axis=1).mean()) / 2
 
 
 def _tiles(channels: Floats) -> Floats:
-    """A view [tile row, tile column, shift down, shift across, channel, 2, 2] of [channel, row, column]."""
-    span = 2 * _REACH + 1
-    windows = sliding_window_view(channels, (span + 2, span + 2), axis=(1, 2))[:, ::4, ::4]
-    return sliding_window_view(windows, (3, 3), axis=(3, 4))[..., ::2, ::2].transpose(1, 2, 3, 4, 0, 5, 6)
+    """A view [tile row, tile column, shift down, shift across, 2, 2, channel] of [channel, row, column]."""
+    points = np.ascontiguousarray(channels.transpose(1, 2, 0))
+    windows = sliding_window_view(points, (2 * _REACH + 3,) * 2, axis=(0, 1))[::4, 4:-4:4]
+    return np.moveaxis(sliding_window_view(windows, (3, 3), axis=(3, 4))[..., ::2, ::2], 2, -1)
 
 
 def _patch_sums(tiles: Floats) -> Floats:
