@@ -68,9 +68,15 @@ def core(binary: Image, ridged: NDArray[np.bool_]) -> tuple[float, float]:
         moment(imaginary, True),
         moment(imaginary, False),
     )
-    curvature = np.hypot(xr + yi, xi - yr) - np.hypot(xr - yi, xi + yr)
+    turn = (xr + yi) + 1j * (xi - yr)
+    curvature = np.abs(turn) - np.hypot(xr - yi, xi + yr)
     row, column = np.unravel_index(np.where(ridged, curvature, -np.inf).argmax(), ridged.shape)
-    return _CELL_PX * (float(column) + 0.5), _CELL_PX * (float(row) + 0.5)
+    # The response peaks among the ridges that arch over the core, and its phase points back at the core.
+    place = complex(column + 0.5, row + 0.5) - 1.3 * _CURVATURE_CELLS * np.exp(
+        1j * np.angle(turn[row, column])
+    )
+    x, y = np.clip([place.real, place.imag], 0.5, np.array(ridged.shape[::-1]) - 0.5) * _CELL_PX
+    return float(x), float(y)
 
 
 def around(binary: Image, centre: tuple[float, float]) -> Image:
