@@ -101,14 +101,14 @@ class _Scene:
         self._backgrounds: deque[Glance] = deque(
             maxlen=BACKGROUNDS
         )  # a door open and shut, a trolley or none
-        self._pose, self._posed_s, self._now_s = glance, now_s, now_s
+        self._pose, self.posed_s, self._now_s = glance, now_s, now_s
         self._empty_since_s: float | None = None
         self.entered = False  # something has moved in since it was last empty, as light does not
 
     def update(self, glance: Glance, now_s: float) -> None:
         if glance.reshaped(self._pose):
             self.entered |= bool(self._backgrounds) and not glance.relit(self._pose)
-            self._pose, self._posed_s = glance, now_s
+            self._pose, self.posed_s = glance, now_s
         self._now_s = now_s
         if all(glance.reshaped(background) for background in self._backgrounds):
             self._empty_since_s = None
@@ -117,7 +117,7 @@ class _Scene:
 
     @property
     def still_s(self) -> float:
-        return self._now_s - self._posed_s
+        return self._now_s - self.posed_s
 
     @property
     def bare(self) -> bool:
@@ -142,7 +142,7 @@ class Presentations:
         self._tracks: dict[Trait, _Track] = {}
         self._looked_at: Glance | None = None
         self._looked_s = -math.inf
-        self._answered_in: Glance | None = None  # the last answer since the scene was empty
+        self._answered_s: float | None = None  # the last answer since the scene was empty
 
     @property
     def idle(self) -> bool:
@@ -157,9 +157,9 @@ class Presentations:
         found = None
         if self._worth_a_look(scene, glance, frame.taken_s):
             seen = self._look(frame, glance)
-            found = self._choose(scene, glance, seen)
+            found = self._choose(scene, seen)
             if found:
-                self._answered_in = glance
+                self._answered_s = frame.taken_s
         if not any(map(_Track.in_view, self._tracks.values())):
             self._settle(scene, glance)
         return found
@@ -205,9 +205,9 @@ class Presentations:
         elif now_s - track.missed_since_s >= UNSEEN_S[trait]:
             del self._tracks[trait]
 
-    def _choose(self, scene: _Scene, glance: Glance, seen: list[Presentation]) -> Presentation | None:
+    def _choose(self, scene: _Scene, seen: list[Presentation]) -> Presentation | None:
         in_view = [self._tracks[one.trait] for one in seen if one.extraction.place]
-        if self._answered_in and not glance.reshaped(self._answered_in):
+        if self._answered_s is not None and scene.posed_s <= self._answered_s:
             # Nothing has been raised or lowered, so a second trait is the first one mistaken.
             answered = [track for track in self._tracks.values() if track.answered_at and track.in_view()]
             in_view = [track for track in in_view if track.answered_at or not answered]
@@ -222,7 +222,7 @@ class Presentations:
                 track.answered_at = track.sightings[-1][1]
                 return refusal
         # Something came and stayed, in which no extractor finds anything.
-        unknown = scene.entered and not scene.bare and not in_view and self._answered_in is None
+        unknown = scene.entered and not scene.bare and not in_view and self._answered_s is None
         return seen[0] if unknown and scene.still_s >= PATIENCE_S and not seen[0].usable else None
 
     def _settle(self, scene: _Scene, glance: Glance) -> None:
@@ -235,7 +235,7 @@ class Presentations:
         if not scene.bare and (only_light or scene.still_s >= FURNITURE_S):
             scene.accept(glance)
         if scene.empty:
-            scene.entered, self._answered_in = False, None
+            scene.entered, self._answered_s = False, None
             self._tracks = {
                 trait: track
                 for trait, track in self._tracks.items()

@@ -15,7 +15,7 @@ from edged_drivers.simulated.fingers import impression
 from edged_drivers.simulated.scanner import SimulatedScanner
 from edged_drivers.uru4000 import calibration
 from edged_drivers.uru4000.frames import BadFrame, decode, is_noise, parse, shows_skin
-from edged_drivers.uru4000.host import Host, choose
+from edged_drivers.uru4000.host import Host, PluggedScanner, choose
 from edged_drivers.uru4000.link import Link
 from edged_drivers.uru4000.protocol import LOW_POWER, Event, Mode
 from edged_drivers.uru4000.scanner import AT_ONCE_S, IDLE_CHECK_S
@@ -90,11 +90,14 @@ def _finish(steps: Generator[None, None, Result]) -> Result:
 
 
 class _NotingLink(Link):
-    statuses: tuple[int, ...] = ()  # each different one, in order
+    def __init__(self, host: Host, plugged: PluggedScanner) -> None:
+        super().__init__(host, plugged)
+        self.statuses: list[int] = []  # each different one, in order
 
     def status(self) -> int:
         status = super().status()
-        self.statuses += () if status in self.statuses else (status,)
+        if status not in self.statuses:
+            self.statuses.append(status)
         return status
 
 
@@ -242,7 +245,8 @@ class _Session:
     def _idle(self) -> Finding:
         link, seconds = self._link, self._plan.idle_s
         self._tell(f"Leave the scanner alone for {seconds:.0f} s.", None)
-        link.statuses, felt, end_s = (), 0, time.monotonic() + seconds
+        link.statuses.clear()
+        felt, end_s = 0, time.monotonic() + seconds
         link.set_mode(Mode.AWAIT_FINGER)
         while (left_s := end_s - time.monotonic()) > 0:
             if _finish(link.await_event(Event.FINGER_ON, min(left_s, IDLE_CHECK_S))):

@@ -9,7 +9,7 @@ from edged.traits.base import Extraction, Place, Refusal
 from edged_drivers.camera.camera import Camera, CameraSettings
 from edged_drivers.events import Frame, Geometry
 from edged_drivers.simulated.camera import SimulatedCamera
-from edged_drivers.simulated.scene import Scene
+from edged_drivers.simulated.scene import Scene, fit, matted
 from tests.drivers.running import Running
 
 WIDTH, HEIGHT = 320, 240
@@ -20,7 +20,7 @@ GREYS = {"palm": 240, "blurred palm": 210, "face": 180, "bag": 130}
 
 
 class Squares:
-    """Stands in for an extractor: a trait is a square of a certain grey, so that a test can direct the scene."""
+    """Stands in for an extractor: a trait is a square of a certain grey, so a test can direct the scene."""
 
     def __init__(self, trait):
         self.trait, self.calls = trait, 0
@@ -197,3 +197,16 @@ def test_a_real_hand_shown_twice_through_the_driver_is_two_presentations(shared)
                 camera.release()
     assert [(one.trait, one.usable) for one in found] == [("palm", True)] * 2
     assert presentations.idle
+
+
+@pytest.mark.parametrize("fps", [15, 3])
+def test_a_real_talking_face_is_one_presentation_to_a_camera_of_both_traits(shared, monkeypatch, fps):
+    monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
+    film = Film(fps, [methods.load(name).extractors[0] for name in ("face-discriminant", "palm-code")])
+    assert film.show(1, room()) == []
+    for person in sorted((shared / "data/face/faces94").iterdir())[:60:20]:
+        takes = [
+            matted(fit(read_image(path), WIDTH, HEIGHT), WIDTH, HEIGHT) for path in sorted(person.iterdir())
+        ]
+        assert [found for take in takes for found in film.show(1 / 3, take)] == ["face"]
+        assert film.show(1, room()) == []

@@ -94,7 +94,7 @@ class PluggedCamera:
     @property
     def binding(self) -> str:
         """The line of a reader's configuration that binds it to this camera."""
-        return f'device = "{self.device}"'
+        return f'camera = "{self.device}"'
 
 
 def list_cameras(root: Path = Path("/")) -> list[PluggedCamera]:
