@@ -13,6 +13,7 @@ from edged.evaluation.datasets import Dataset, Sample
 from edged.evaluation.protocols import Plan, ProtocolName, Scores, compare, make_plan
 from edged.evaluation.risk import Risk, risk_of, risk_of_strangers
 from edged.progress import Progress
+from edged.site.audit_export import as_text
 from edged.traits.base import Method, Trait
 
 FARS = (0.001, 0.0001)
@@ -129,8 +130,8 @@ def evaluate(setup: Setup, progress: Progress) -> list[Evaluation]:
 def write_scores(path: Path, evaluations: Sequence[Evaluation]) -> None:
     """`reference,probe,score`, and `method` after them when there are several."""
     setup = evaluations[0].setup
-    images = [_text(image.relative_to(setup.dataset.root).as_posix()) for image in setup.dataset.images]
-    subjects = [_text(name) for name in setup.dataset.subjects]
+    images = [as_text(image.relative_to(setup.dataset.root).as_posix()) for image in setup.dataset.images]
+    subjects = [as_text(name) for name in setup.dataset.subjects]
     keys = images if setup.plan.pairs else [subjects[subject] for subject in setup.plan.key_subject]
     probes = [images[sample] for sample in setup.plan.probes]
     columns = 3 if len(evaluations) == 1 else 4
@@ -142,8 +143,3 @@ def write_scores(path: Path, evaluations: Sequence[Evaluation]) -> None:
                 (keys[key], probes[probe], score, evaluation.method)[:columns]
                 for key, probe, score in evaluation.scores.rows()
             )
-
-
-def _text(name: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
