@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from edged import jit, models
 from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
 from edged.site import clock
 from edged.site.site import Site
+
+_SERVICE_SITE, _SERVICE_CACHE = Path("/var/lib/edged"), Path("/var/cache/edged")  # as edged.service has them
 
 
 def time_kept(site: Site) -> Iterator[Finding]:
@@ -23,8 +26,9 @@ def time_kept(site: Site) -> Iterator[Finding]:
         yield warn("clock", f"{now.detail}. No rule depends on it yet, but audit times may be wrong.", fix)
 
 
-def compile_cache() -> Iterator[Finding]:
-    check, folder = "compile cache", jit.cache_folder().absolute()
+def compile_cache(site: Site) -> Iterator[Finding]:
+    installed = site.folder == _SERVICE_SITE and _SERVICE_CACHE.is_dir()
+    check, folder = "compile cache", _SERVICE_CACHE if installed else jit.cache_folder().absolute()
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     kernels = len(list(folder.rglob("*.nbi")))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):

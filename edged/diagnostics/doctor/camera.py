@@ -19,7 +19,7 @@ from edged_drivers.camera.settings import CameraSettings
 _SLOW = 0.6  # of the rate asked for; so losing every other frame shows
 _DARK_LEVEL = 16  # of the brightest hundredth: a palm camera's backdrop is rightly dark
 _GLARE_SHARE = 0.4
-_BLURRED_PX = 2.0
+_BLURRED_PX = 2.0  # casia-hand, coep-hand and georgia-tech measure 1.4 at most, at a preview's size
 _FINE_PX, _COARSE_PX = 1.0, 3.0
 _FAINTEST_EDGE = 0.8  # grey levels a pixel, at the coarse scale
 _RECENT_ENROLMENTS = 20

@@ -22,14 +22,14 @@ class _Seen:
 def examine(site: Site, watch_s: float, progress: Progress = silent) -> list[Finding]:
     found = list(guarded("configuration", _configuration(site)))
     if found[0].status == "fail":
-        return [*found, *guarded("compile cache", box.compile_cache())]
+        return [*found, *guarded("compile cache", box.compile_cache(site))]
     seen = _Seen()
     found += guarded("daemon", _daemon(site, watch_s, seen))
     found += guarded("key permissions", storage.permissions(site))
     found += guarded("store", storage.store(site, progress))
     sound = found[-1].status != "fail"
     found += guarded("disk", storage.space(site))
-    found += guarded("compile cache", box.compile_cache())
+    found += guarded("compile cache", box.compile_cache(site))
     found += guarded("model", box.face_model(site, seen.status))
     for name in seen.readers:
         found += guarded(f"reader {name}", _reader(site, name, seen, sound))

@@ -30,7 +30,11 @@ def permissions(site: Site) -> Iterator[Finding]:
         secrets.append(site.key_file)
     present = {path: path.stat() for path in secrets if path.exists()}
     loose = [path for path, stat in present.items() if stat.st_mode & 0o077]
-    foreign = [path for path, stat in present.items() if owner not in (0, stat.st_uid)]
+    foreign = [  # a key on another medium may be root's: systemd hands it to the daemon
+        path
+        for path, stat in present.items()
+        if owner not in (0, stat.st_uid) and site.folder in path.parents
+    ]
     writable = [path for path in (site.config_file, site.keys_folder) if path.stat().st_mode & 0o002]
     if loose:
         yield fail(check, f"other users may open {_names(loose)}.", f"Run `chmod 600 {_words(loose)}`.")
