@@ -26,7 +26,25 @@ TEXTURE_SIZE = 64
 _UNIT = 32  # steps of the stored texture to one standard deviation
 _FAINTEST = 0.002  # the least contrast that is raised to full strength
 _DITHER = 0.08
+_BLUR_POWER = 0.25  # blur leaves only the lines that all palms share; tuned on blurred `tongji-roi`
 _LAGS = np.r_[-5:6]
+
+
+def _smoothers(sigma: float) -> tuple[Floats, Floats]:
+    """Matrices that give a local mean and a local straight line along a row of the texture.
+
+    A mean leaves a rim where light falls off towards the border, and all palms would share that rim.
+    """
+    away = np.arange(TEXTURE_SIZE) - np.arange(TEXTURE_SIZE)[:, None]
+    average = np.exp(-0.5 * (away / sigma) ** 2) * (np.abs(away) < 4 * sigma)
+    average /= average.sum(axis=1, keepdims=True)
+    mean, square = ((average * away**power).sum(axis=1, keepdims=True) for power in (1, 2))
+    return average.astype(np.float32), (average * (square - mean * away) / (square - mean**2)).astype(
+        np.float32
+    )
+
+
+_AVERAGE, _TREND = _smoothers(2.5)
 
 
 def texture_of(region: Image, skin: NDArray[np.bool_]) -> NDArray[np.int8]:
@@ -37,8 +55,9 @@ def texture_of(region: Image, skin: NDArray[np.bool_]) -> NDArray[np.int8]:
     size = (TEXTURE_SIZE, TEXTURE_SIZE)
     tone = cv2.resize(np.log(region.astype(np.float32) + 8), size, interpolation=cv2.INTER_AREA)
     weight = skin.astype(np.float32)
-    lighting = cv2.GaussianBlur(tone * weight, (0, 0), 2.5) / (cv2.GaussianBlur(weight, (0, 0), 2.5) + 1e-6)
-    detail = (tone - lighting) * weight
+    nearby = _AVERAGE @ (tone * weight) @ _AVERAGE.T / (_AVERAGE @ weight @ _AVERAGE.T + 1e-12)
+    filled = np.where(skin, tone, nearby)
+    detail = (filled - _TREND @ filled @ _TREND.T) * weight
     contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 1.5)) + _FAINTEST
     noise = np.random.default_rng(zlib.crc32(region.tobytes())).standard_normal(size, np.float32)
     even = detail / contrast + noise * (_DITHER + 1 - weight)
@@ -64,7 +83,10 @@ def encode(texture: NDArray[np.int8], observe: Observer = ignore) -> Template:
     reference = np.zeros((), REFERENCE)
     reference["coarse"] = np.packbits(outline.transpose(1, 2, 0), bitorder="little").view("<u8")
     reference["fine"] = np.packbits(signs.transpose(0, 2, 3, 1), bitorder="little")
-    reference["spread"] = _spread(signs[0])
+    reference["spread"] = (
+        _spread(signs[0])
+        * max(cv2.norm(coarse, cv2.NORM_L1) / (cv2.norm(fine, cv2.NORM_L1) + 1), 1) ** _BLUR_POWER
+    )
     return reference.tobytes() + texture.tobytes()
 
 

@@ -21,7 +21,7 @@ from edged.traits.palm.poses import (
 from edged.transforms.directional import Floats
 
 _TRIED_POSES = 4
-_PROMISING = 0.085
+_PROMISING = 0.11
 _STIFFNESS = 0.005
 _HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)
 _NEAR = np.argsort(REMOTENESS, kind="stable")[:256]
@@ -43,6 +43,7 @@ def agreements(probe: Probe, coarse: Words, fine: Bytes, rows: Integers) -> Floa
         PLACEMENTS,
         POSE_STARTS,
         _HANDICAPS,
+        _TRIED_POSES,
         _PROMISING,
         _STIFFNESS,
     )
@@ -127,24 +128,25 @@ def _agreements(
     placements: Integers,
     starts: Integers,
     handicaps: Integers,
+    poses: int,
     promising: float,
     stiffness: float,
 ) -> Floats:
     """A quick fit of a few poses; only a promising one earns the wide fit, which can only score higher."""
     out = np.empty(len(rows), np.float32)
-    marks, tried = np.empty(len(placements), np.int32), np.empty(_TRIED_POSES, np.int64)
-    quick = np.empty(_TRIED_POSES)
+    marks, tried = np.empty(len(placements), np.int32), np.empty(poses, np.int64)
+    quick = np.empty(poses)
     for index in range(len(rows)):
         code = fine[rows[index]]
         _rank_poses(placed, coarse[rows[index]], starts, handicaps, marks, tried)
         top = -math.inf
-        for rank in range(_TRIED_POSES):
+        for rank in range(poses):
             quick[rank] = _fit(canvas, code, placements[tried[rank]], 1, 1, stiffness)
             top = max(top, quick[rank])
         best = -math.inf
-        for rank in range(_TRIED_POSES):
-            if quick[rank] == top or quick[rank] > promising * 1.3:
-                play = 4 if quick[rank] > promising * 1.3 else 1
+        for rank in range(poses):
+            if quick[rank] == top or quick[rank] > promising:
+                play = 4 if quick[rank] > promising else 1
                 best = max(best, _fit(canvas, code, placements[tried[rank]], play, 2, stiffness))
         out[index] = best
     return out

@@ -1,4 +1,7 @@
-"""From agreement to a score, and from a score to the chance that a stranger reaches it."""
+"""From agreement to a score, and from a score to the chance that a stranger reaches it.
+
+Fitted on the impostors of palms 1 to 125 of `tongji-roi`, sharp and blurred; docs/palm.md has the proof.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,10 +10,16 @@ from edged.transforms.directional import Floats
 
 Doubles = NDArray[np.float64]
 
+_CHANCE = 0.0462  # strangers' usual agreement after a full search, per unit of both codes' spread
+_CERTAIN_UP_TO = 1.06
+_DECADE = 0.1  # observed: 0.09 at a rate of 1e-2, falling to 0.06 at 1e-4
+
 
 def score(agreement: Floats, probe_spread: float, reference_spreads: Floats) -> Floats:
-    return agreement
+    """Agreement in multiples of what a stranger reaches by luck with codes like these two."""
+    return np.asarray(agreement / (_CHANCE * probe_spread * reference_spreads), np.float32)
 
 
 def fmr(scores: Doubles, references: NDArray[np.int64]) -> Doubles:
-    return np.minimum(references * 10 ** (-(scores - 0.12) / 0.015), 1)
+    """An exponential tail, heavier than any observed, summed over the references that had a chance."""
+    return np.asarray(np.minimum(references * 10 ** ((_CERTAIN_UP_TO - scores) / _DECADE), 1))

@@ -76,7 +76,7 @@ def find_trios(valleys: Floats) -> Floats:
         for turn in range(2 * weaker):
             a, c = valleys[weaker if turn % 2 else turn // 2], valleys[turn // 2 if turn % 2 else weaker]
             ex, ey = c[X] - a[X], c[Y] - a[Y]
-            span = math.hypot(ex, ey)
+            span = np.sqrt(ex * ex + ey * ey)
             if span < _LEAST_SPAN_PX / 2 or count + n + 3 > _MOST or max(a[WIDTH], c[WIDTH]) > 0.9 * span:
                 continue
             if min(a[DX] * ey - a[DY] * ex, c[DX] * ey - c[DY] * ex) < 0.45 * span:
@@ -88,19 +88,19 @@ def find_trios(valleys: Floats) -> Floats:
                     _guess(a, c, hidden, trios[count])
                     count += 1
             for j in range(n if span >= _LEAST_SPAN_PX else 0):
-                b = valleys[j]
-                along = ((b[X] - a[X]) * ex + (b[Y] - a[Y]) * ey) / span**2
-                bulge = ((b[X] - a[X]) * ey - (b[Y] - a[Y]) * ex) / span**2
-                if 0.28 < along < 0.72 and -0.08 < bulge < 0.33 and b[DX] * ey - b[DY] * ex > 0.7 * span:
+                bx, by = valleys[j, X] - a[X], valleys[j, Y] - a[Y]
+                along, bulge = (bx * ex + by * ey) / span**2, (bx * ey - by * ex) / span**2
+                between = (abs(along - 0.5) < 0.22) & (abs(bulge - _BULGE) < 0.2)
+                if between and valleys[j, DX] * ey - valleys[j, DY] * ex > 0.7 * span:
                     for column in range(COLUMNS):
                         trios[count, 0, column] = a[column]
-                        trios[count, 1, column] = b[column]
+                        trios[count, 1, column] = valleys[j, column]
                         trios[count, 2, column] = c[column]
                     count += 1
     return trios[:count]
 
 
-@kernel
+@inline
 def _guess(a: Floats, c: Floats, hidden: int, trio: Floats) -> None:
     """Complete two valleys to a trio [3, column] of the usual shape."""
     first, second = 1 if hidden == 0 else 0, 1 if hidden == 2 else 2
@@ -115,7 +115,7 @@ def _guess(a: Floats, c: Floats, hidden: int, trio: Floats) -> None:
         cos, sin = math.cos(4 * _BULGE), math.sin(4 * _BULGE)
         x, y = near[X] + way * cos * ex - sin * ey, near[Y] + way * cos * ey + sin * ex
         dx, dy = 1.5 * near[DX] - 0.5 * far[DX], 1.5 * near[DY] - 0.5 * far[DY]
-    length = math.hypot(dx, dy)
+    length = math.sqrt(dx * dx + dy * dy)
     trio[hidden, X], trio[hidden, Y], trio[hidden, DX], trio[hidden, DY] = x, y, dx / length, dy / length
 
 

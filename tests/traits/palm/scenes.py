@@ -87,3 +87,12 @@ def adorned(frame, tips, directions, span, rng):
             centre = np.rint(tip + direction * span * rng.uniform(0.12, 0.5)).astype(int).tolist()
             cv2.circle(frame, centre, round(span * rng.uniform(0.06, 0.1)), int(rng.integers(110, 250)), -1)
     return cv2.GaussianBlur(frame, (3, 3), 0)
+
+
+def recut(region, rng, turn_deg, scale, shift_px):
+    """The region as another cutter might give it: turned, scaled and shifted by up to this much."""
+    pose = cv2.getRotationMatrix2D(
+        (63.5, 63.5), rng.uniform(-turn_deg, turn_deg), scale ** rng.uniform(-1, 1)
+    )
+    pose[:, 2] += rng.uniform(-shift_px, shift_px, 2)
+    return cv2.warpAffine(region, pose, (128, 128), borderMode=cv2.BORDER_REFLECT)
