@@ -73,6 +73,11 @@ class Panel:
 
         until(attempt)
 
+    def connect_new_client(self):
+        client = self.bench.run(OSDP)
+        self.connect()
+        return client
+
     def stop(self):
         if self.controller:
             self.controller.teardown()
@@ -101,8 +106,7 @@ def panel(bench):
 
 
 def test_only_a_real_grant_with_a_card_that_fits_reaches_the_panel(bench, panel):
-    bench.run(OSDP)
-    panel.connect()
+    panel.connect_new_client()
     bench.decide(outcome="deny", card=1)
     assert bench.outcome(card=2, simulated=True) == "refused"
     assert bench.outcome(card=65_536 + 3) == "refused"
@@ -124,8 +128,7 @@ def test_panel_without_the_key_gets_no_card_then_or_later(bench, panel, key):
 
 
 def test_panel_cannot_change_the_address(bench, panel):
-    bench.run(OSDP)
-    panel.connect()
+    panel.connect_new_client()
     settled = []
     panel.controller.set_command_completion_handler(lambda address, command, status: settled.append(status))
     panel.controller.submit_command(ADDRESS, osdp.commands.Comset(address=9, baud_rate=9600))
@@ -135,8 +138,7 @@ def test_panel_cannot_change_the_address(bench, panel):
 
 
 def test_card_is_withdrawn_from_a_panel_that_pauses(bench, panel):
-    bench.run(OSDP)
-    panel.connect()
+    panel.connect_new_client()
     with panel.controller.lock:
         time.sleep(0.5)
         assert bench.outcome(card=1) == "refused"
@@ -145,8 +147,7 @@ def test_card_is_withdrawn_from_a_panel_that_pauses(bench, panel):
 
 
 def test_card_is_not_sent_by_a_client_that_thaws(bench, panel):
-    client = bench.run(OSDP)
-    panel.connect()
+    client = panel.connect_new_client()
     with panel.controller.lock:
         time.sleep(0.5)
         made = bench.decide(card=1)
@@ -161,8 +162,7 @@ def test_card_is_not_sent_by_a_client_that_thaws(bench, panel):
 
 
 def test_card_lost_on_the_cable_is_not_repeated_late(bench, panel):
-    bench.run(OSDP)
-    panel.connect()
+    panel.connect_new_client()
     with panel.controller.lock:
         time.sleep(0.1)
         made = bench.decide(card=1)
