@@ -153,29 +153,39 @@ def _filter_bank(
 
     Opposite taps are folded once for all directions. Their number, 2 r (r + 1), is a multiple of four.
     """
-    step, taps = phases.shape[0], len(offsets)
+    step, height, pitch = phases.shape
     directions, rows, columns = out.shape
-    folded = np.empty((taps, columns), np.float32)
-    for y in range(rows):
-        at = y * step + reach
-        for tap in range(taps):
-            right, left = reach + offsets[tap, 1], reach - offsets[tap, 1]
-            ahead = phases[right % step, at + offsets[tap, 0], right // step :]
-            behind = phases[left % step, at - offsets[tap, 0], left // step :]
-            pair = folded[tap]
-            for x in range(columns):
-                pair[x] = ahead[x] + symmetry * behind[x]
-        here = phases[reach % step, at, reach // step :]
+    taps, flat = len(offsets), phases.reshape(-1)
+    # Indices are unsigned, or the check for negative ones would keep the loops from being vectorised.
+    starts = np.empty((taps, 2), np.uint64)
+    for tap in range(taps):
+        for side in range(2):
+            row, column = reach + (1 - 2 * side) * offsets[tap, 0], reach + (1 - 2 * side) * offsets[tap, 1]
+            starts[tap, side] = (column % step * height + row) * pitch + column // step
+    batch = max(1, 64 // columns)  # short rows are filtered several at a time
+    folded, sums = np.zeros((taps, batch * columns), np.float32), np.empty(batch * columns, np.float32)
+    for top in range(0, rows, batch):
+        count = min(batch, rows - top)
+        for y in range(count):
+            at, to = np.uint64((top + y) * step * pitch), np.uint64(y * columns)
+            for tap in range(taps):
+                ahead, behind = starts[tap, 0] + at, starts[tap, 1] + at
+                for x in range(np.uint64(columns)):
+                    folded[tap, to + x] = flat[ahead + x] + symmetry * flat[behind + x]
         for direction in range(directions):
-            row, w, own = out[direction, y], weights[direction], centre[direction]
-            for x in range(columns):
-                row[x] = own * here[x]
+            w, own = weights[direction], centre[direction]
+            sums[:] = 0
             for tap in range(0, taps, 4):
                 w0, w1, w2, w3 = w[tap], w[tap + 1], w[tap + 2], w[tap + 3]
-                for x in range(columns):
-                    row[x] += (
+                for x in range(len(sums)):
+                    sums[x] += (
                         w0 * folded[tap, x]
                         + w1 * folded[tap + 1, x]
                         + w2 * folded[tap + 2, x]
                         + w3 * folded[tap + 3, x]
                     )
+            for y in range(count):
+                here = phases[reach % step, (top + y) * step + reach, reach // step :]
+                summed, line = sums[y * columns :], out[direction, top + y]
+                for x in range(columns):
+                    line[x] = summed[x] + own * here[x]
