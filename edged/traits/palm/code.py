@@ -1,11 +1,13 @@
 """The direction code: the signs of a region's directional sub-bands, and the template that holds them."""
 
+import math
 import zlib
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edged.jit import kernel
 from edged.traits.base import Image, Observer, Template, ignore
 from edged.transforms.directional import Floats, Wedges, pyramid, split
 
@@ -27,7 +29,8 @@ _UNIT = 32  # steps of the stored texture to one standard deviation
 _FAINTEST = 0.002  # the least contrast that is raised to full strength
 _DITHER = 0.08
 _BLUR_POWER = 0.25  # blur leaves only the lines that all palms share; tuned on blurred `tongji-roi`
-_LAGS = np.r_[-5:6]
+_LAG = 5
+_BIT_VALUES = (1 << np.arange(8, dtype=np.uint8))[:, None, None]
 
 
 def _smoothers(sigma: float) -> tuple[Floats, Floats]:
@@ -82,11 +85,9 @@ def encode(texture: NDArray[np.int8], observe: Observer = ignore) -> Template:
     observe("code", signs[0].view(np.uint8))
     reference = np.zeros((), REFERENCE)
     reference["coarse"] = np.packbits(outline.transpose(1, 2, 0), bitorder="little").view("<u8")
-    reference["fine"] = np.packbits(signs.transpose(0, 2, 3, 1), bitorder="little")
-    reference["spread"] = (
-        _spread(signs[0])
-        * max(cv2.norm(coarse, cv2.NORM_L1) / (cv2.norm(fine, cv2.NORM_L1) + 1), 1) ** _BLUR_POWER
-    )
+    reference["fine"] = np.bitwise_or.reduce(signs * _BIT_VALUES, axis=1).ravel()
+    softness = cv2.norm(coarse, cv2.NORM_L1) / (cv2.norm(fine, cv2.NORM_L1) + 1)
+    reference["spread"] = _spread(signs[0].reshape(8, -1).view(np.uint8)) * max(softness, 1) ** _BLUR_POWER
     return reference.tobytes() + texture.tobytes()
 
 
@@ -99,11 +100,20 @@ def stored_texture(template: Template) -> NDArray[np.int8]:
     return np.frombuffer(template, np.int8, offset=REFERENCE.itemsize).reshape(TEXTURE_SIZE, TEXTURE_SIZE)
 
 
-def _spread(signs: NDArray[np.bool_]) -> float:
+@kernel
+def _spread(signs: NDArray[np.uint8]) -> float:
     """Bartlett's formula: chance agreement varies with the sum of the squared autocorrelations.
 
-    A blurred or streaky palm has fewer independent bits, and so comes closer to strangers by luck.
+    A streaky palm has fewer independent bits, and so comes closer to strangers by luck. The signs are
+    [direction, site], rows of 32 sites end to end.
     """
-    spectrum = np.fft.rfft2(signs.astype(np.float32) * 2 - 1)
-    correlation = np.fft.irfft2(spectrum * spectrum.conj())[:, _LAGS[:, None], _LAGS] / signs[0].size
-    return float(np.sqrt((correlation**2).sum() / len(signs)))
+    total = 0.0
+    for direction in range(len(signs)):
+        for down in range(_LAG + 1):
+            for right in range(-_LAG if down else 1, _LAG + 1):
+                here, there = signs[direction], signs[direction, 32 * down + right :]
+                differing = np.int32(0)
+                for site in range(len(there)):
+                    differing = np.int32(differing + (here[site] ^ there[site]))
+                total += ((len(there) - 2 * differing) / len(here)) ** 2
+    return math.sqrt(1 + 2 * total / len(signs))

@@ -20,8 +20,8 @@ from edged.traits.palm.poses import (
 )
 from edged.transforms.directional import Floats
 
-_TRIED_POSES = 4
-_PROMISING = 0.11
+_TRIED_POSES = 3
+_PROMISING = 0.115
 _STIFFNESS = 0.005
 _HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)
 _NEAR = np.argsort(REMOTENESS, kind="stable")[:256]

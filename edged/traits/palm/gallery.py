@@ -8,12 +8,12 @@ from edged.traits.base import Candidate, Template
 from edged.traits.palm import risk
 from edged.traits.palm.code import REFERENCE, reference_of
 from edged.traits.palm.compare import agreements, glance
-from edged.traits.palm.poses import Probe, prepare
+from edged.traits.palm.poses import Integers, Probe, prepare
 
 PAGE = 2048
-SHORTLIST = 200
-"""References; their keys are compared in full."""
-_ANSWERS = 20
+SHORTLIST = 800
+"""The references that a glance passes on to the full comparison."""
+_FINALISTS = 32  # the best of those, whose keys are compared with all their references
 _VACANT = 1 << 20
 
 
@@ -61,25 +61,30 @@ class PalmGallery:
         distances = np.concatenate([glance(posed, page.coarse[: page.used]) for page in self._pages])
         distances[self._vacated] = _VACANT
         count = min(SHORTLIST, len(distances) - len(self._vacated))
-        nearest = np.argpartition(distances, count - 1)[:count].tolist()
-        keys = {int(self._pages[slot // PAGE].keys[slot % PAGE]) for slot in nearest}
-        return sorted(self._compare(posed, sorted(keys)), key=lambda one: -one.score)[:_ANSWERS]
+        nearest = np.argpartition(distances, count - 1)[:count]
+        best = nearest[np.argsort(-self._scores(posed, nearest))[:_FINALISTS]].tolist()
+        keys = {int(self._pages[slot // PAGE].keys[slot % PAGE]) for slot in best}
+        return sorted(self._candidates(posed, sorted(keys)), key=lambda one: -one.score)
 
     def verify(self, probe: Template, keys: Sequence[int]) -> list[Candidate]:
-        return self._compare(prepare(probe), keys) if len(keys) else []
+        return self._candidates(prepare(probe), keys) if len(keys) else []
 
-    def _compare(self, probe: Probe, keys: Sequence[int]) -> list[Candidate]:
+    def _candidates(self, probe: Probe, keys: Sequence[int]) -> list[Candidate]:
         """A key scores as its best reference, so that its risk is at most the sum of theirs."""
         owned = [self._slots[key] for key in keys]
         counts = np.array([len(slots) for slots in owned])
-        numbers, rows = np.divmod([slot for slots in owned for slot in slots], PAGE)
-        scores = np.empty(len(rows))
+        scores = self._scores(probe, np.array([slot for slots in owned for slot in slots]))
+        best = np.maximum.reduceat(scores, np.cumsum(counts) - counts)
+        return list(map(Candidate, keys, best.tolist(), risk.fmr(best, counts).tolist()))
+
+    def _scores(self, probe: Probe, slots: Integers) -> risk.Doubles:
+        numbers, rows = np.divmod(slots, PAGE)
+        scores = np.empty(len(slots))
         for number in np.unique(numbers):
             page, here = self._pages[number], numbers == number
             agreement = agreements(probe, page.coarse, page.fine, rows[here])
             scores[here] = risk.score(agreement, probe.spread, page.spread[rows[here]])
-        best = np.maximum.reduceat(scores, np.cumsum(counts) - counts)
-        return list(map(Candidate, keys, best.tolist(), risk.fmr(best, counts).tolist()))
+        return scores
 
     def _vacant_slot(self) -> int:
         if self._vacated:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edged.traits.base import Image, Refusal
-from edged.traits.palm.hand import Hand
+from edged.traits.palm.hand import HAND_EVIDENCE, Hand
 from edged.traits.palm.region import Mask
 from edged.transforms.directional import pyramid
 
@@ -19,7 +19,6 @@ TOO_BRIGHT = Refusal("too_bright", "It is too bright. Hold your hand further fro
 OUTLINE = Refusal("outline_in_region", "Hold your hand flat, facing the camera, with nothing over the palm.")
 BLURRED = Refusal("blurred", "Hold your hand still, at the distance where the camera is in focus.")
 
-HAND_EVIDENCE = 1.0
 _GUESS_EVIDENCE = 2.0  # when a valley is hidden
 _SURE_EVIDENCE = 4.0
 _LEAST_IN_VIEW = 0.9

@@ -8,69 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image, Observer, ignore
-from edged.traits.palm.trios import find_trios, picture_cues, shape_cues
+from edged.traits.palm.cues import PICTURE_WEIGHTS, PRIOR, SCREENING, SHAPE_WEIGHTS, picture_cues, shape_cues
+from edged.traits.palm.trios import find_trios
 from edged.traits.palm.valleys import CONTRAST, edge_sums, find_valleys
 
 _SEARCH_PIXELS = 320 * 240
 _TONES = np.log(np.arange(256, dtype=np.float32) + 16)
-KEEP = 80
-LEAST_EVIDENCE = -4.0
-WEIGHTS = np.array(
-    [
-        -4.02,
-        3.84,
-        -2.19,
-        -1.41,
-        -5.61,
-        -4.22,
-        -0.86,
-        -1.5,
-        -0.14,
-        -0.33,
-        -6.6,
-        6.58,
-        2.75,
-        -3.04,
-        0.34,
-        -2.21,
-        2.95,
-        2.58,
-        1.34,
-        -0.48,
-        -4.71,
-        -2.65,
-        -11.83,
-        -11.69,
-        -0.01,
-        -14.73,
-        14.65,
-        0.15,
-        -8.01,
-    ],
-    np.float32,
-)
-PRIOR = -13.7
-QUICK = np.array(
-    [
-        0.57,
-        2.97,
-        -3.86,
-        -1.57,
-        -4.61,
-        -2.46,
-        -0.66,
-        -1.74,
-        -0.3,
-        -0.27,
-        -3.39,
-        9.1,
-        4.78,
-        -4.08,
-        0.87,
-        -10.46,
-    ],
-    np.float32,
-)
+_EXAMINED = 80  # trios whose shape earns them a look at the picture
+_LEAST_EVIDENCE = -4.0
+HAND_EVIDENCE = 1.0
+"""Below this, no hand is in view."""
 
 
 @dataclass(frozen=True)
@@ -92,36 +39,41 @@ class Hand:
         return np.array([-self.across[1], self.across[0]])
 
 
-def survey(image):
-    grey = np.asarray(cv2.GaussianBlur(_shrunk(image), (3, 3), 0), np.uint8)
-    tone = np.asarray(cv2.LUT(grey, _TONES), np.float32)
-    edges = edge_sums(tone)
-    valleys = find_valleys(grey, tone, edges)
-    trios = find_trios(valleys)
-    shape = shape_cues(trios, edges)
-    keep = np.argsort(-(shape @ QUICK))[:KEEP]
-    trios = trios[keep]
-    return grey, valleys, trios, np.hstack([shape[keep], picture_cues(trios, tone, cv2.blur(tone, (5, 5)))])
-
-
 def find_hand(image: Image, observe: Observer = ignore) -> Hand | None:
     """The likeliest hand, however doubtful, unless nothing comes near to being one."""
     if min(image.shape) < 32 or max(image.shape) > 8 * min(image.shape):
         return None
-    grey, valleys, trios, cues = survey(image)
-    evidence = cues @ WEIGHTS + PRIOR
-    if evidence.max(initial=-np.inf) < LEAST_EVIDENCE:
+    scale = min(math.sqrt(_SEARCH_PIXELS / image.size), 1)
+    small = resized(image, (round(image.shape[1] * scale), round(image.shape[0] * scale)))
+    grey = np.asarray(cv2.GaussianBlur(small, (3, 3), 0), np.uint8)
+    tone = np.asarray(cv2.LUT(grey, _TONES), np.float32)
+    edges = edge_sums(tone)
+    valleys = find_valleys(grey, tone, edges)
+    if observe is not ignore:
+        observe("possible valleys", _marked(grey, valleys))
+
+    trios = find_trios(valleys)
+    shapes = shape_cues(trios, edges)
+    examined = np.argsort(-(shapes @ SCREENING))[:_EXAMINED]
+    pictures = picture_cues(trios[examined], tone, np.asarray(cv2.blur(tone, (5, 5)), np.float32))
+    evidence = PRIOR + shapes[examined] @ SHAPE_WEIGHTS + pictures @ PICTURE_WEIGHTS
+    if evidence.max(initial=-np.inf) < _LEAST_EVIDENCE:
         return None
-    best = trios[evidence.argmax()]
-    first, _, last = (best[:, :2] + 0.5) * np.divide(image.shape, grey.shape)[::-1] - 0.5
+    best = trios[examined[evidence.argmax()]]
+    if observe is not ignore:
+        observe("finger valleys", _marked(grey, best))
+    first, _, last = (best[:, [X, Y]] + 0.5) * np.divide(image.shape, grey.shape)[::-1] - 0.5
     return Hand((first + last) / 2, last - first, int((best[:, CONTRAST] > 0).sum()), float(evidence.max()))
 
 
-def _shrunk(image: Image) -> Image:
-    """At the size that the search was tuned for. Whole factors come first, since they are far quicker."""
-    scale = min(math.sqrt(_SEARCH_PIXELS / image.size), 1)
-    size = round(image.shape[1] * scale), round(image.shape[0] * scale)
-    return resized(image, size)
+def _marked(grey: Image, valleys: Floats) -> Image:
+    """The frame, dimmed, with a dot at each valley and a stroke up its gap."""
+    picture = grey // 2
+    for valley in valleys:
+        tip, up = valley[[X, Y]], valley[[DX, DY]]
+        cv2.circle(picture, tip.astype(int).tolist(), 2, 255, -1)
+        cv2.line(picture, tip.astype(int).tolist(), (tip + 10 * up).astype(int).tolist(), 255)
+    return picture
 
 
 def resized(image: Image, size: tuple[int, int]) -> Image:

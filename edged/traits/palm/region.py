@@ -5,12 +5,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image, Place
-from edged.traits.palm.hand import Hand, find_hand, resized
+from edged.traits.palm.hand import HAND_EVIDENCE, Hand, find_hand, resized
 
 SIDE_SPANS = 1.4
 CENTRE_SPANS = 0.85
 
-_STEP = 0.3
+_STEP = 0.3  # in log brightness, as is the next
 _UNLIKE = 0.75
 
 Mask = NDArray[np.bool_]
@@ -19,7 +19,7 @@ Mask = NDArray[np.bool_]
 def cut(image: Image, size: int) -> Image | None:
     """The aligned, unenhanced size x size region, fingers upwards; None if no hand is in view."""
     hand = find_hand(image)
-    return None if hand is None else cut_hand(image, hand, size)
+    return None if hand is None or hand.evidence < HAND_EVIDENCE else cut_hand(image, hand, size)
 
 
 def cut_hand(image: Image, hand: Hand, size: int) -> Image:
