@@ -93,7 +93,9 @@ class Box:
         # A real kernel lets anyone read the clock's state; nspawn's own filter would not.
         options = ("--boot", "--private-network", "--system-call-filter=adjtimex clock_adjtime")
         nspawn = self._nspawn = subprocess.Popen(
-            (*_NSPAWN, *options, "--console=passive", f"--directory={self.tree}"), stderr=self.log
+            (*_NSPAWN, *options, "--console=passive", f"--directory={self.tree}"),
+            stdout=self.log,
+            stderr=self.log,
         )
 
         def answers() -> bool:
