@@ -1,4 +1,4 @@
-"""Comparing a probe with references: find the pose by the coarse code, then fit the fine one block by block."""
+"""Comparing a probe with references: the coarse code finds the pose, and the fine one is fitted to it."""
 
 import math
 
@@ -95,7 +95,7 @@ def _rank_poses(
 
 @kernel
 def _fit(canvas: Bytes, fine: Bytes, placement: Integers, play: int, planes: int, stiffness: float) -> float:
-    """Agreement when each of 4x4 blocks may move `play` steps of 2 px, at a price that grows with the move."""
+    """Agreement when each of 4x4 blocks may move `play` steps of 2 px, at a growing price."""
     pose, top, left = placement[0], (placement[1] + MARGIN) // 2, (placement[2] + MARGIN) // 2
     price = int(stiffness * 256 * planes * 16)
     total = 0

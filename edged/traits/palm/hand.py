@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from edged.traits.base import Image, Observer, ignore
 from edged.traits.palm.cues import PICTURE_WEIGHTS, PRIOR, SCREENING, SHAPE_WEIGHTS, picture_cues, shape_cues
 from edged.traits.palm.trios import find_trios
-from edged.traits.palm.valleys import CONTRAST, edge_sums, find_valleys
+from edged.traits.palm.valleys import CONTRAST, DX, DY, X, Y, edge_sums, find_valleys
+from edged.transforms.directional import Floats
 
 _SEARCH_PIXELS = 320 * 240
 _TONES = np.log(np.arange(256, dtype=np.float32) + 16)
