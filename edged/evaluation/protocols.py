@@ -7,20 +7,22 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from edged.errors import EdgedError
 from edged.evaluation import metrics
 from edged.evaluation.datasets import Dataset, named
 from edged.evaluation.metrics import Floats
 from edged.evaluation.workers import share_out
+from edged.fusion.published import PublishedMethod, VectorGallery
 from edged.progress import Progress
-from edged.traits.base import Method, Model, Template
+from edged.traits.base import Gallery, Method, Model, Template
 
 ProtocolName = Literal["pairs", "split"]
 Indices = NDArray[np.intp]
 
 MAX_COMPARISONS = 20_000_000
+_BLOCK = 100  # probes that a published method takes in one matrix product
 
 
 @dataclass(frozen=True)
@@ -130,20 +132,27 @@ def compare(
     fmr = np.ones_like(score)
     mine = threading.local()
 
-    def score_probe(row: int) -> None:
-        probe = templates[plan.probes[row]]
-        keys = [key for key in enrolled if key < row] if plan.pairs else list(enrolled)
-        if probe is None or not keys:
-            return
+    def score_block(rows: list[int]) -> None:
         if not hasattr(mine, "gallery"):
             mine.gallery = method.gallery(model)
             for key, references in enrolled.items():
                 mine.gallery.add(key, references)
-        candidates = mine.gallery.verify(probe, keys)
-        score[row, keys] = [candidate.score for candidate in candidates]
-        fmr[row, keys] = [candidate.fmr for candidate in candidates]
+        keys = [key for key in enrolled if key < rows[-1] or not plan.pairs]
+        if keys:
+            probes, block = present(templates, [plan.probes[row] for row in rows]), np.ix_(rows, keys)
+            score[block], fmr[block] = _compare_block(mine.gallery, probes, keys)
 
-    share_out(score_probe, range(len(plan.probes)), f"comparing by {method.name}", progress)
-    scored = np.isfinite(score)
+    usable = [row for row, sample in enumerate(plan.probes) if templates[sample] is not None]
+    size = _BLOCK if isinstance(method, PublishedMethod) else 1
+    blocks = [usable[start : start + size] for start in range(0, len(usable), size)]
+    share_out(score_block, blocks, f"comparing by {method.name}", progress)
+    scored = np.isfinite(score) & plan.compared
     score[~scored] = score[scored].min() if scored.any() else 0.0
     return Scores(plan, score, fmr, scored)
+
+
+def _compare_block(gallery: Gallery, probes: list[Template], keys: list[int]) -> tuple[ArrayLike, ArrayLike]:
+    if isinstance(gallery, VectorGallery):
+        return gallery.compare(probes, keys)
+    found = [gallery.verify(probe, keys) for probe in probes]
+    return [[each.score for each in row] for row in found], [[each.fmr for each in row] for row in found]

@@ -104,24 +104,34 @@ class VectorGallery:
     def verify(self, probe: Template, keys: Sequence[int]) -> list[Candidate]:
         if len(keys) == 0:
             return []
+        score, fmr = self.compare([probe], keys)
+        return list(map(Candidate, keys, score[0].tolist(), fmr[0].tolist()))
+
+    def compare(self, probes: Sequence[Template], keys: Sequence[int]) -> tuple[Distances, Distances]:
+        """Scores and false-match rates, [probe, key]. Many probes at once cost far less each."""
         enrolled = [self._enrolled[key] for key in keys]
         counts = np.array([len(each.references[0]) for each in enrolled])
         starts = np.cumsum(counts) - counts
         by_space = []
-        for space, vector in enumerate(self._method.embed(self._model, [probe])):
-            offsets = np.concatenate([each.references[space] for each in enrolled]) - vector
-            distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets), dtype=np.float64)
+        for space, vectors in enumerate(self._method.embed(self._model, probes)):
+            distances = _distances(vectors, np.concatenate([each.references[space] for each in enrolled]))
             if self._method.votes(space):
                 # The threshold at which at least half of the references would vote for the probe.
-                rising = distances[np.lexsort((distances, np.repeat(starts, counts)))]
-                by_space.append(
-                    rising[starts + (counts - 1) // 2] / [each.tolerance[space] for each in enrolled]
-                )
+                owners = np.broadcast_to(np.repeat(starts, counts), distances.shape)
+                deciding = np.lexsort((distances, owners))[:, starts + (counts - 1) // 2]
+                tolerance = [each.tolerance[space] for each in enrolled]
+                by_space.append(np.take_along_axis(distances, deciding, axis=1) / tolerance)
             else:
-                by_space.append(np.minimum.reduceat(distances, starts))
+                by_space.append(np.minimum.reduceat(distances, starts, axis=1))
         distance = self._method.combine(by_space)
-        fmr = self._tail.fmr(distance, counts) if self._tail else np.ones(len(keys))
-        return list(map(Candidate, keys, (-distance).tolist(), fmr.tolist()))
+        return -distance, self._tail.fmr(distance, counts) if self._tail else np.ones_like(distance)
+
+
+def _distances(probes: Vectors, references: Vectors) -> Distances:
+    """[probe, reference]; in float64, as the squares nearly cancel."""
+    a, b = probes.astype(np.float64), references.astype(np.float64)
+    squared = np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * (a @ b.T)
+    return np.asarray(np.sqrt(np.maximum(squared, 0)))
 
 
 def _tolerance(references: Vectors) -> float:

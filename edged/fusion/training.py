@@ -57,11 +57,10 @@ def _calibrate(
     distances, pairs = [], []
     for stranger, probes in enumerate(strangers):
         others = [key for key in range(len(enrolled)) if key != stranger]
-        for probe in probes:
-            distances += [-candidate.score for candidate in gallery.verify(probe, others)]
-            pairs += [(stranger, key) for key in others]
+        distances.append(-gallery.compare(probes, others)[0].ravel())
+        pairs += [(stranger, key) for key in others] * len(probes)
         progress(f"calibrating {method.name}", stranger + 1, len(strangers))
-    apart, people = np.array(distances), np.array(pairs)
+    apart, people = np.concatenate(distances), np.array(pairs)
     later = people[:, 1] < len(strangers)
     groups = [tail.Impostors(apart[group], people[group]) for group in (later, ~later) if group.any()]
     return tail.fit(groups, float(np.mean([len(references) for references in enrolled])))

@@ -30,7 +30,9 @@ def test_every_method_keeps_the_contract(load, name):
     for key, person in enumerate(people):
         found = gallery.search(person[4])
         assert found[0].key == key
-        assert gallery.verify(person[4], [each.key for each in found]) == found
+        keys, best_first = [each.key for each in found], [each.score for each in found]
+        assert [each.score for each in gallery.verify(person[4], keys)] == pytest.approx(best_first)
+        assert gallery.compare(person[3:], keys)[0][1] == pytest.approx(best_first, rel=0.01, abs=0.01)
         assert {each.fmr for each in found} == {1}
     gallery.remove(3)
     assert len(gallery) == 13
