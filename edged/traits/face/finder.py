@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image
+from edged.traits.face import tilt
 
 Points = NDArray[np.float64]
 
@@ -16,12 +17,12 @@ Points = NDArray[np.float64]
 CANON = np.array([(0.32, 0.40), (0.68, 0.40), (0.5, 0.61), (0.35, 0.775), (0.65, 0.775)])
 _MIRRORED = [1, 0, 2, 4, 3]
 
-_SCAN_PX = 224  # a face down to a sixteenth of the picture's longer side is still found
+_SCAN_PX = 256  # faces are found down to about a tenth of the picture's longer side
 _SCAN_MARGIN_PX = 16  # YuNet misses a face that fills its input
 _SCAN_ZOOM = 1.25  # and one that is enlarged into a blur
 _CLOSE_PX = 128
 _CLOSE_FACE_PX = 80
-_SCAN_SCORE = 0.5
+_SCAN_SCORE = 0.35
 _SURE_SCORE = 0.7
 _MAX_FACES = 4
 _PRESENTER_LEAD = 1.4  # whoever presents looks this much larger than anyone behind them
@@ -70,7 +71,7 @@ class FaceFinder:
         for rough in sorted(self._scan(image), key=lambda face: -face.size_px)[:_MAX_FACES]:
             if faces and faces[0].size_px > _PRESENTER_LEAD * rough.size_px:
                 break
-            if face := self._look_closer(image, rough):
+            if face := self._look_closer(image, _levelled(image, rough)):
                 faces.append(face)
         return faces
 
@@ -94,7 +95,8 @@ class FaceFinder:
         """Landmarks from an upright close-up and its mirror image, whose errors partly cancel."""
         margin = (_CLOSE_PX - _CLOSE_FACE_PX) // 2
         close = _brighten(cut(image, rough, _CLOSE_FACE_PX, margin, flat_beyond=True))
-        straight, mirrored = self._central(close), self._central(close[:, ::-1])
+        straight = self._central(close)
+        mirrored = straight and self._central(close[:, ::-1])
         if not (straight and mirrored) or (score := (straight.score + mirrored.score) / 2) < _SURE_SCORE:
             return None
         unmirrored = mirrored.landmarks[_MIRRORED] * (-1, 1) + (_CLOSE_PX - 1, 0)
@@ -132,6 +134,13 @@ def cut(image: Image, face: Face, size: int, margin: int = 0, *, flat_beyond: bo
     part, border = _resize(part, scale), cv2.BORDER_CONSTANT if flat_beyond else cv2.BORDER_REPLICATE
     upright = cv2.warpAffine(part, to_part, (side, side), None, flags, border, cv2.mean(part))
     return np.asarray(upright, np.uint8)
+
+
+def _levelled(image: Image, face: Face) -> Face:
+    turn = np.exp(1j * np.radians(tilt.tilt_deg(cut(image, face, tilt.FACE_PX, tilt.MARGIN_PX))))
+    points = face.landmarks @ (1, 1j)
+    turned = (points - points.mean()) * turn + points.mean()
+    return Face(np.column_stack([turned.real, turned.imag]), face.score)
 
 
 def _resize(image: Image, scale: float) -> Image:
