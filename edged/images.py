@@ -30,7 +30,9 @@ def read_image(path: Path) -> NDArray[np.uint8]:
     if path.stat().st_size > MAX_BYTES:
         raise too_large
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as picture:
+        # Given a path, Pillow maps a plain TIFF into memory and then garbles it if its tag turns it.
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            picture = Image.open(file, formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:
                 raise too_large
             return _grey(ImageOps.exif_transpose(picture))

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 
 from edged.errors import EdgedError
 
@@ -20,7 +19,7 @@ def notify(*states: str) -> None:
 
 def start_logging() -> None:
     """To the journal, with each record's EDGED_ fields, or else to standard error."""
-    stderr = os.fstat(sys.stderr.fileno())
+    stderr = os.fstat(2)
     handler: logging.Handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     if (

@@ -63,6 +63,7 @@ def cli(*words):
     out, err, status = io.StringIO(), io.StringIO(), 0
     with (
         mock.patch.object(sys, "argv", ["edged", *map(str, words)]),
+        mock.patch.dict(os.environ),
         mock.patch.object(sys, "stdin", io.StringIO()),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),

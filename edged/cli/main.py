@@ -1,6 +1,8 @@
 """The `edged` program."""
 
+import argparse
 import importlib
+import os
 import pkgutil
 import resource
 import sqlite3
@@ -27,10 +29,20 @@ def build() -> typer.Typer:
     return app
 
 
+def _take_site(words: list[str]) -> list[str]:
+    """Every command takes `--site`, anywhere on its line, so that a script can always pass it."""
+    parser = argparse.ArgumentParser("edged", add_help=False, allow_abbrev=False)
+    parser.add_argument("--site")
+    known, rest = parser.parse_known_args(words)
+    if known.site is not None:
+        os.environ["EDGED_SITE"] = known.site
+    return rest
+
+
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold biometrics and keys
     try:
-        build()(prog_name="edged")
+        build()(_take_site(sys.argv[1:]), prog_name="edged")
     except EdgedError as error:
         sys.exit(f"error: {error}")
     except ValidationError as error:  # an argument that no message may carry

@@ -58,7 +58,9 @@ class Device:
         self._thread = threading.Thread(target=self._run, name="+".join(readers), daemon=True)
         self.simulator: SimulatedScanner | SimulatedCamera | None = None
         if self._config.simulated:
-            self.simulator = SimulatedScanner() if self._config.trait == "finger" else SimulatedCamera()
+            self.simulator = (
+                SimulatedScanner(self._config.frame_s) if "finger" in self._names else SimulatedCamera()
+            )
 
     def start(self) -> None:
         self._thread.start()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import logging
 
 import numpy as np
 import PIL.Image
@@ -11,6 +12,8 @@ from edged.store.store import Store
 from edged.traits.base import Extractor, Image, Template
 from edged_drivers.events import Frame, Geometry
 from edged_drivers.geometry import upright
+
+log = logging.getLogger(__name__)
 
 
 def stored(frame: Frame) -> StoredFrame:
@@ -33,5 +36,7 @@ def templates(store: Store, enrolment: Enrolment, extractor: Extractor) -> list[
         return cached
     extractions = (extractor.extract(picture(frame)) for frame in store.enrolments.frames(enrolment))
     made = [one.template for one in extractions if one.template is not None]
+    if not made:
+        log.warning("no frame of %s's %s gives a template; enrol it again", enrolment.person, enrolment.trait)
     store.enrolments.cache(enrolment, extractor.name, extractor.version, made)
     return made

@@ -3,11 +3,11 @@
 import collections
 import secrets
 import threading
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from edged.door.clock import now_s
 from edged.wire.connection import Connection
 from edged.wire.messages import (
     LEASE_LIFE_S,
@@ -72,7 +72,7 @@ class Door:
         self._sequences: dict[str, int] = {}
         self._link: Link | None = None
         self._proof: str | None = None
-        self._heard_s = self._renew_s = _now_s()
+        self._heard_s = self._renew_s = now_s()
 
     def __enter__(self) -> Self:
         return self
@@ -95,10 +95,10 @@ class Door:
 
     def poll(self, timeout_s: float) -> Event | None:
         """The next event, or None within the timeout. Act on a verdict at once: it is fresh only now."""
-        if _now_s() >= self._renew_s:
+        if now_s() >= self._renew_s:
             self._renew()
         try:
-            message = self._connection.receive(min(timeout_s, self._renew_s - _now_s()))
+            message = self._connection.receive(min(timeout_s, self._renew_s - now_s()))
         except WireError as error:
             return Failure(error=str(error))
         match message:
@@ -108,19 +108,19 @@ class Door:
                 return self._hear(message)
             case Alarm() | Health() | Failure():
                 return message
-            case None if _now_s() - self._heard_s > _SILENCE_S:
+            case None if now_s() - self._heard_s > _SILENCE_S:
                 return self._start_again()
         return None
 
     def _renew(self) -> None:
         lease = None if self._observe else secrets.token_hex(16)
         if lease:
-            self._leases.append((lease, _now_s()))
+            self._leases.append((lease, now_s()))
         self._connection.send(Lease(lease=lease, heard=self._proof))
-        self._renew_s = _now_s() + LEASE_PERIOD_S
+        self._renew_s = now_s() + LEASE_PERIOD_S
 
     def _hear(self, heartbeat: Heartbeat) -> Link | None:
-        self._heard_s = _now_s()
+        self._heard_s = now_s()
         if heartbeat.proof != self._proof:
             self._proof = heartbeat.proof
             self._renew()
@@ -132,7 +132,7 @@ class Door:
 
     def _start_again(self) -> Link | None:
         self._connection.rebuild()
-        self._heard_s = self._renew_s = _now_s()
+        self._heard_s = self._renew_s = now_s()
         detail = (
             f"no answer from {self._endpoint}; check that the daemon runs and that this key is not revoked"
         )
@@ -156,13 +156,8 @@ class Door:
             return "other_door"
         if grant.id in self._seen:
             return "repeated"
-        if not any(lease == grant.lease and _now_s() - at_s <= LEASE_LIFE_S for lease, at_s in self._leases):
+        if not any(lease == grant.lease and now_s() - at_s <= LEASE_LIFE_S for lease, at_s in self._leases):
             return "no_fresh_lease"
         if grant.simulated and not self._allow_simulated:
             return "simulated"
         return None
-
-
-def _now_s() -> float:
-    """Monotonic, and unlike `time.monotonic` it runs on while the box is suspended."""
-    return time.clock_gettime(time.CLOCK_BOOTTIME)

@@ -16,7 +16,7 @@ from edged.wire.pairing import ENDPOINT
 
 DEFAULT_FUSION = "default"
 _MAX_BYTES = 256_000
-_SCANNER_KEYS = {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch"}
+_SCANNER_KEYS = {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch", "frame_s"}
 _CAMERA_KEYS = {"camera", "format", "width", "height", "fps", "mirrored"}
 
 Identifier = Annotated[str, Field(pattern=IDENTIFIER)]
@@ -41,6 +41,7 @@ class ReaderConfig(_Table):
     corners: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
     scrambled: bool | None = None
     frames_per_touch: Annotated[int, Field(ge=1, le=5)] | None = None
+    frame_s: Annotated[float, Field(ge=0, le=1)] = 0.13  # what a simulated scanner takes to send a frame
     camera: str | None = None
     format: Annotated[str, Field(min_length=4, max_length=4)] | None = None
     width: Annotated[int, Field(ge=160, le=4096)] | None = None
@@ -55,8 +56,20 @@ class ReaderConfig(_Table):
             raise ValueError(f"{min(foreign)} is not a setting of a {self.trait} reader. Remove it")
         return self
 
+    @field_validator("corners")
+    @classmethod
+    def _corners_go_round(cls, corners: list[list[float]]) -> list[list[float]]:
+        for (ax, ay), (bx, by), (cx, cy) in zip(
+            corners, corners[1:] + corners, corners[2:] + corners, strict=False
+        ):
+            if (bx - ax) * (cy - by) <= (by - ay) * (cx - bx):
+                raise ValueError(
+                    "give the window's top left, top right, bottom right and bottom left, in turn"
+                )
+        return corners
+
     def device_settings(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"trait", "simulated"}, exclude_none=True)
+        return self.model_dump(exclude={"trait", "simulated", "frame_s"}, exclude_none=True)
 
 
 class DoorConfig(_Table):

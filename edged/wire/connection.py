@@ -32,7 +32,7 @@ class Connection:
         self.close()
 
     def close(self) -> None:
-        self._context.destroy(linger=200)
+        self._context.destroy()
 
     def rebuild(self) -> None:
         """Start afresh: a socket whose handshake was refused never tries again by itself."""
@@ -70,6 +70,7 @@ class Connection:
             socket.routing_id = os.urandom(16).hex().encode()
             socket.maxmsgsize = messages.MAX_ADMIN_BYTES
             socket.sndhwm = 64
+            socket.linger = 200  # ms: time for a last `bye`
             socket.ipv6 = "[" in self._pairing.endpoint
             socket.curve_serverkey = self._pairing.server_key.encode()
             socket.curve_publickey = self._pairing.public_key.encode()

@@ -7,6 +7,7 @@ import os
 import secrets
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -98,6 +99,7 @@ class Server:
         self._sequences: collections.Counter[str] = collections.Counter()
         self._outbox: collections.deque[Callable[[], None]] = collections.deque()
         self._wake = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
+        weakref.finalize(self, os.close, self._wake)  # others may still post after `serve` has ended
         self._requests = ThreadPoolExecutor(_MAX_REQUESTS, "request")
         self._reports = ThreadPoolExecutor(1, "report")  # one thread keeps them in order
         self._context = zmq.Context()

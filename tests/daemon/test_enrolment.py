@@ -1,0 +1,112 @@
+import signal
+import subprocess
+
+import pytest
+
+from tests.rig import picture, until
+
+
+def names(rig):
+    return [person["name"] for person in rig.run("person", "list", "--json").lines]
+
+
+def labels(rig, name):
+    return sorted(one["label"] for one in rig.run("person", "show", name, "--json").lines[0]["enrolments"])
+
+
+def start_enrolment(rig, name, *options, trait="finger"):
+    command = rig.spawn("enrol", name, trait, *options, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    assert command.stderr.readline().startswith(f"Show the {trait}")
+    return command
+
+
+def test_a_guided_enrolment_ignores_a_passer_by_and_lets_regulars_pass(rig):
+    rig.enrol("regular", 1)
+    command = start_enrolment(rig.start(), "new")
+    assert "someone is being enrolled" in rig.fails("enrol", "other", "finger")
+    assert rig.show(0, 0).decision.reason == "enrolling"
+    assert rig.show(1).decision.person == "regular"
+    assert "does not agree" in rig.show(2).decision.advice
+    for take in (1, 2, 3):
+        advice = rig.show(0, take).decision.advice
+    assert "4 of 4" in advice and names(rig) == ["regular"]
+    assert "trial did not match" in rig.show(2, 1).decision.advice
+    assert "trial matched" in rig.show(0, 4).decision.advice
+    assert "from 4 pictures" in command.communicate()[0]
+    assert rig.show(0).decision.person == "new"
+    assert rig.show(2).decision.reason == "no_match"
+    store = rig.site.store
+    frame = store.enrolments.frames(store.enrolments.of(store.people.named("new").id)[0])[0]
+    assert len(frame.geometry["corners"]) == 4 and frame.device != "file"
+    store.db.run("DELETE FROM templates")
+    assert rig.run("identify", "finger", picture("finger", 0, 5), "--json").lines[0]["person"] == "new"
+
+
+def test_a_desk_reader_enrols_and_opens_nothing(rig):
+    rig.start().run("reader", "add", "desk", "finger", "--simulated")
+    assert "--reader: finger0, desk" in rig.fails("enrol", "new", "finger")
+    command = start_enrolment(rig, "new", "--reader", "desk")
+    assert rig.show(0).decision.reason == "no_match"
+    rig.run("simulate", "present", "desk", *(picture("finger", 0, take) for take in range(6)))
+    assert command.wait() == 0
+    assert rig.door.verdicts.empty() and rig.show(0).opens
+
+
+def test_a_palm_is_enrolled_at_the_camera(make_rig):
+    rig = make_rig("palm").start()
+    command = start_enrolment(rig, "new", trait="palm")
+    for take in range(5):
+        assert rig.show(0, take, reader="palm0").decision.reason == "enrolling"
+    assert command.wait() == 0
+    assert rig.show(0, reader="palm0").decision.person == "new"
+
+
+def test_an_enrolment_that_times_out_or_is_ended_saves_nothing(rig):
+    rig.start()
+    assert "timed out" in start_enrolment(rig, "new", "--timeout", 1).communicate()[1]
+    for ending in (signal.SIGINT, signal.SIGKILL):
+        command = start_enrolment(rig, "new")
+        assert rig.show(0, 0).decision.reason == "enrolling"
+        command.send_signal(ending)
+        assert command.wait() != 0
+        rig.run("simulate", "present", "finger0", *(picture("finger", 0, take) for take in range(1, 6)))
+        until(lambda: not rig.status()["readers"]["finger0"]["enrolling"])
+        assert not any(rig.door.next().opens for _ in range(5))
+        assert rig.show(0).decision.reason == "no_match" and names(rig) == []
+
+
+def test_someone_elses_finger_is_refused_live_and_from_files(rig):
+    rig.enrol("one", 0)
+    files = [picture("finger", 0, take) for take in range(4, 8)]
+    assert "already enrolled for one" in rig.fails("enrol", "two", "finger", "--from", *files)
+    command = start_enrolment(rig.start(), "two")
+    rig.run("simulate", "present", "finger0", *files)
+    assert "already enrolled for one" in command.communicate()[1] and command.returncode == 1
+    assert names(rig) == ["one"]
+
+
+@pytest.mark.parametrize("subjects", [(0, 1), (0, 0, 1, 1), (0, 1, 2, 3)])
+def test_files_of_different_fingers_are_refused(rig, subjects):
+    files = [picture("finger", subject, take) for take, subject in enumerate(subjects)]
+    assert "do not agree" in rig.fails("enrol", "one", "finger", "--from", *files)
+    assert names(rig) == []
+
+
+def test_an_odd_file_out_is_named_and_left_out(rig):
+    files = [picture("finger", subject, take) for take, subject in enumerate((0, 0, 1, 0))]
+    assert f"{files[2]}: left out" in rig.run("enrol", "one", "finger", "--from", *files).err
+    assert rig.run("identify", "finger", files[2], "--json").lines[0]["person"] is None
+
+
+def test_a_person_has_several_fingers_and_none_is_overwritten_by_another(rig):
+    rig.enrol("one", 0, "--label", "Left")
+    rig.enrol("one", 1)
+    rig.enrol("one", 1)
+    assert labels(rig, "one") == ["finger-1", "left"]
+    other = ["--from", picture("finger", 2, 0)]
+    assert "another finger labelled 'left'" in rig.fails("enrol", "one", "finger", "--label", "left", *other)
+    same = ["--from", picture("finger", 0, 5)]
+    assert "ordinary finger 'left'" in rig.fails("enrol", "one", "finger", "--duress", *same)
+    assert "Name one with --label" in rig.fails("unenrol", "one", "finger")
+    rig.start().run("unenrol", "one", "finger", "--label", "left")
+    assert not rig.show(0).opens and rig.show(1).opens

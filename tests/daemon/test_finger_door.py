@@ -1,0 +1,160 @@
+"""A finger door, end to end: commands, the daemon as a process, the real driver and a real door client."""
+
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+from edged.daemon.decisions import Doorkeeper
+from edged.daemon.identity import Probe
+from edged.daemon.matchers import Matchers
+from edged.images import read_image
+from edged.site import live
+from tests.rig import Rig, picture, until
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with Rig(tmp_path_factory.mktemp("finger") / "site") as rig:
+        rig.run("door", "add", "back", "--reader", "finger1")
+        rig.start()
+        rig.enrol("one", 0)
+        rig.enrol("two", 1)
+        yield rig
+
+
+def test_an_enrolled_finger_opens_and_is_in_the_audit_log(site):
+    verdict = site.show(1)
+    assert (verdict.opens, verdict.decision.person, verdict.decision.simulated) == (True, "two", True)
+    assert site.audit("--outcome", "grant")[-1]["id"] == verdict.decision.id
+    assert "opened for two" in site.run("explain", verdict.decision.id[:8]).out
+
+
+def test_a_stranger_is_denied_and_decisions_are_numbered(site):
+    first, second = site.show(7), site.show(8)
+    assert (first.decision.reason, first.decision.person, first.opens) == ("no_match", None, False)
+    assert second.decision.seq == first.decision.seq + 1
+
+
+SPOILERS = {
+    "blank": lambda image: np.full_like(image, 255),
+    "smeared": lambda image: cv2.GaussianBlur(image, (0, 0), 6),
+    "partial": lambda image: image[150:210, 130:200],
+    "noise": lambda image: np.random.default_rng(0).integers(0, 256, image.shape, np.uint8),
+}
+
+
+@pytest.mark.parametrize("how", SPOILERS)
+def test_a_poor_picture_is_a_try_again_and_never_an_enrolment(site, tmp_path, how):
+    path = tmp_path / "poor.png"
+    cv2.imwrite(str(path), SPOILERS[how](read_image(picture("finger", 0, 5))))
+    decision = site.present(path).decision
+    assert decision.retry and decision.outcome == "deny" and decision.advice
+    answer = site.run("identify", "finger", path, "--json").lines[0]
+    assert answer["person"] is None and answer["reason"] != "no_match"
+    assert "nothing was enrolled" in site.fails("enrol", "three", "finger", "--from", path)
+    assert len(site.run("person", "list", "--json").lines) == 2
+
+
+def test_a_damaged_file_is_an_error_and_the_daemon_goes_on(site, tmp_path):
+    (tmp_path / "cut.png").write_bytes(picture("finger", 0, 5).read_bytes()[:500])
+    assert "damaged" in site.fails("simulate", "present", "finger0", tmp_path / "cut.png")
+    result = site.attempt("identify", "finger", tmp_path / "cut.png", picture("finger", 0, 5), "--json")
+    assert result.status == 1 and [line["person"] for line in result.lines] == [None, "one"]
+    assert site.show(0).opens
+
+
+def test_an_unplugged_reader_stops_no_other_and_heals(site):
+    site.run("simulate", "fault", "finger1", "unplugged")
+    until(lambda: site.status()["readers"]["finger1"]["fault"])
+    assert site.show(0).opens
+    site.run("simulate", "fault", "finger1", "--heal")
+    until(lambda: site.status()["readers"]["finger1"]["ready"])
+    assert site.show(0, reader="finger1", door=site.watch(site.pair("back"))).opens
+
+
+def test_a_door_with_a_real_lock_refuses_a_simulated_grant(site):
+    site.run("door", "add", "locked", "--reader", "finger2")
+    door = site.watch(site.pair("locked"), allow_simulated=False)
+    assert site.show(0, reader="finger2", door=door).refusal == "simulated"
+
+
+def test_one_daemon_runs_on_a_site(site):
+    second = site.spawn("run", stderr=-1)
+    assert "already runs" in second.communicate()[1] and second.returncode == 1
+    assert site.show(0).opens
+
+
+def test_a_wrong_configuration_is_refused_and_the_old_one_stays(site):
+    path = site.folder / "edged.toml"
+    good = path.read_text()
+    path.write_text(f"false_acept = 1\n{good}")
+    site.daemon.send_signal(signal.SIGHUP)
+    until(lambda: "the old configuration stays" in site.log.read_text())
+    path.write_text(good)
+    assert site.show(0).opens
+
+
+def test_a_door_that_cannot_reach_its_risk_says_so_and_denies(site):
+    site.configure(false_accept=1e-40)
+    site.run("reload")
+    assert "cannot reach the risk" in site.status()["doors"]["front"]["problem"]
+    assert "cannot reach the risk" in site.log.read_text()
+    assert site.show(0).decision.reason == "unavailable"
+    site.configure(false_accept=1e-4)
+    site.run("reload")
+
+
+def test_an_old_frame_does_not_open(rig):
+    rig.enrol("one", 0)
+    site, published = rig.site, []
+    matchers = Matchers(site.store)
+    matchers.sync(site.config)
+    keeper = Doorkeeper(site.store, matchers, lambda decision, _: published.append(decision.reason))
+    image, roster = read_image(picture("finger", 0, 5)), matchers.roster("finger")
+    template = roster.extractor.extract(image).template
+    matches = roster.search(template)
+    for age_s in (0.0, 2.1):
+        probe = Probe("finger", image, template, matches, time.monotonic() - age_s, True)
+        keeper.decide(site.config, "front", "finger0", probe)
+    assert published == ["granted", "stale"]
+
+
+def test_a_touch_held_up_inside_the_daemon_does_not_open(site):
+    with ThreadPoolExecutor(1) as pool:
+        with site.site.store.db.transaction():  # the audit log is busy, so the grant has to wait for it
+            presenting = pool.submit(live.present, site.site, "finger0", picture("finger", 0, 5))
+            time.sleep(4)
+        presenting.result()
+    assert not site.door.next().opens
+
+
+def test_the_threshold_tightens_as_the_gallery_grows(rig):
+    matchers, config = Matchers(rig.site.store), rig.site.config
+    shares = []
+    for number in range(2):
+        rig.enrol(f"person-{number}", number)
+        matchers.sync(config)
+        shares.append(matchers.share(config, "front", config.doors["front"].requirement))
+    assert shares == [1e-4, 5e-5]
+
+
+def test_sigterm_stops_the_daemon_cleanly(rig):
+    rig.start().stop()
+    assert "no daemon runs" in rig.fails("status")
+
+
+def test_real_prints_open_for_the_enrolled_and_for_nobody_else(rig, shared):
+    subjects = sorted((shared / "data/finger/uareu").iterdir())
+    for subject in subjects[::2]:
+        rig.run("enrol", subject.name, "finger", "--from", *sorted(subject.iterdir())[:4])
+    own = [path for subject in subjects[::2] for path in sorted(subject.iterdir())[4:]]
+    others = [path for subject in subjects[1::2] for path in sorted(subject.iterdir())]
+    taken_for = [line["person"] for line in rig.run("identify", "finger", "--json", *own, *others).lines]
+    assert taken_for[len(own) :] == [None] * len(others)
+    assert all(name in (None, path.parent.name) for path, name in zip(own, taken_for, strict=False))
+    assert taken_for[: len(own)].count(None) <= 0.05 * len(own)
+    assert rig.start().present(own[0]).decision.person == subjects[0].name

@@ -1,0 +1,90 @@
+"""`edged door watch` as a process, against a daemon's socket that the test speaks for."""
+
+import json
+import secrets
+import signal
+import subprocess
+import time
+
+import pytest
+import zmq
+
+from edged.wire.messages import LEASE_LIFE_S, Decision, Heartbeat
+
+
+class Speaker:
+    def __init__(self, rig):
+        self.context = zmq.Context()
+        self.socket = self.context.socket(zmq.ROUTER)
+        self.socket.curve_server = True
+        self.socket.curve_secretkey = rig.site.server_key().encode()
+        self.socket.rcvtimeo = 60_000
+        self.socket.bind(rig.site.config.endpoint)
+        self.door = rig.spawn("door", "watch", rig.pair("front"), "--json", stdout=subprocess.PIPE)
+
+    def lease(self):
+        """A lease issued just now."""
+        while self.socket.poll(0):
+            self.socket.recv_multipart()
+        while True:
+            self.route, data = self.socket.recv_multipart()
+            if lease := json.loads(data).get("lease"):
+                self.send(Heartbeat(proof="p" * 16, online=True).encode())
+                return lease
+
+    def send(self, data):
+        self.socket.send_multipart([self.route, data])
+
+    def grant(self, lease, **changes):
+        fields = {
+            "id": secrets.token_hex(12),
+            "time": "",
+            "door": "front",
+            "outcome": "grant",
+            "lease": lease,
+        }
+        self.send(Decision(**fields | changes, reason="granted", simulated=True).encode())
+
+    def heard(self):
+        line = json.loads(self.door.stdout.readline())
+        return line["opened"], line["refusal"]
+
+
+@pytest.fixture
+def speaker(rig):
+    speaker = Speaker(rig)
+    yield speaker
+    speaker.context.destroy(linger=0)
+
+
+def test_a_fresh_grant_opens_once(speaker):
+    lease = speaker.lease()
+    speaker.grant(lease, id="a" * 16)
+    speaker.grant(lease, id="a" * 16)
+    assert [speaker.heard(), speaker.heard()] == [(True, None), (False, "repeated")]
+
+
+def test_forged_foreign_late_and_malformed_grants_do_not_open(speaker):
+    lease = speaker.lease()
+    for junk in (b"", b"[" * 10_000, b'{"type": "decision", "outcome": "grant"}'):
+        speaker.send(junk)
+    speaker.grant(lease, door="front2")
+    speaker.grant("f" * 32)
+    speaker.grant(None)
+    speaker.grant(lease, outcome="deny")
+    refusals = ["other_door", "no_fresh_lease", "no_fresh_lease", None]
+    assert [speaker.heard() for _ in refusals] == [(False, refusal) for refusal in refusals]
+    issued_s = time.monotonic()
+    while time.monotonic() - issued_s <= LEASE_LIFE_S:
+        speaker.lease()
+    speaker.grant(lease)
+    assert speaker.heard() == (False, "no_fresh_lease")
+
+
+def test_a_grant_that_waited_for_a_frozen_door_does_not_open(speaker):
+    lease = speaker.lease()
+    speaker.door.send_signal(signal.SIGSTOP)
+    speaker.grant(lease)
+    time.sleep(LEASE_LIFE_S + 0.1)
+    speaker.door.send_signal(signal.SIGCONT)
+    assert speaker.heard() == (False, "no_fresh_lease")

@@ -1,0 +1,95 @@
+import csv
+import io
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from edged.site import clock
+
+
+@pytest.fixture
+def logged(rig):
+    for number in range(4):
+        rig.run("person", "add", f"person-{number}")
+    return rig
+
+
+def tamper(rig, script):
+    with closing(sqlite3.connect(rig.folder / "store.db")) as connection:
+        connection.executescript(script)
+
+
+TAMPERINGS = {
+    "edited": "UPDATE audit SET body = replace(body, 'actor', 'Actor') WHERE seq = 4",
+    "back-dated": "UPDATE audit SET time = time - 1 WHERE seq = 4",
+    "dropped": "DELETE FROM audit WHERE seq = 4",
+    "first dropped": "DELETE FROM audit WHERE seq = 1",
+    "last dropped": "DELETE FROM audit WHERE seq = (SELECT max(seq) FROM audit)",
+    "all dropped": "DELETE FROM audit",
+    "last dropped with its mark": "DELETE FROM audit WHERE seq = 6; DELETE FROM meta WHERE name = 'audit_head'",
+    "reordered": "UPDATE audit SET seq = 99 WHERE seq = 3; UPDATE audit SET seq = 3 WHERE seq = 4;"
+    "UPDATE audit SET seq = 4 WHERE seq = 99",
+    "added": "INSERT INTO audit SELECT 7, time, vouched, kind, body, mac FROM audit WHERE seq = 6",
+}
+
+
+@pytest.mark.parametrize("how", TAMPERINGS)
+def test_tampering_fails_verification_and_later_rows_do_not_heal_it(logged, how):
+    assert "6 rows" in logged.run("audit", "verify").out
+    tamper(logged, TAMPERINGS[how])
+    assert "broken" in logged.fails("audit", "verify")
+    logged.run("person", "add", "later")
+    assert "broken" in logged.fails("audit", "verify")
+
+
+def test_retirement_keeps_the_chain_verifiable(logged):
+    logged.run("clock", "--accept")
+    cutoff = time.time()
+    logged.run("person", "add", "later")
+    assert logged.site.store.audit.retire(cutoff) == 7
+    assert [row["kind"] for row in logged.audit()] == ["person_add", "audit_retire"]
+    logged.run("audit", "verify")
+    tamper(logged, "DELETE FROM audit WHERE seq = 8")
+    assert "row 8 is missing" in logged.fails("audit", "verify")
+
+
+def test_rows_of_unknown_age_are_not_retired(make_rig, monkeypatch):
+    monkeypatch.setattr(clock, "_system_voucher", lambda: None)
+    assert make_rig().site.store.audit.retire(time.time() + 1) == 0
+
+
+def test_names_stay_text_in_a_spreadsheet(rig):
+    name = '=HYPERLINK("x";"y"), <b>'
+    rig.run("person", "add", name)
+    rows = list(csv.DictReader(io.StringIO(rig.run("audit", "export").out)))
+    assert rows[-1]["person"] == f"'{name}"
+    assert rig.audit("--person", name)[0]["person"] == name
+
+
+def test_filters_choose_rows(logged):
+    assert len(logged.audit("--kind", "person_add")) == 4
+    assert len(logged.audit("--person", "PERSON-2")) == 1
+    assert logged.audit("--before", "2001-01-01") == logged.audit("--since", "2999-01-01 12:00") == []
+
+
+def test_every_act_names_who_did_it(logged, tmp_path):
+    acts = [
+        ("group", "add", "staff"),
+        ("rule", "allow", "staff", "front"),
+        ("holiday", "add", "2027-01-01"),
+        ("person", "suspend", "person-0"),
+        ("person", "export", "person-0"),
+        ("person", "remove", "person-0", "--yes"),
+        ("lockdown", "on"),
+        ("door", "add", "back", "--reader", "finger1"),
+        ("door", "pair", "back", "--out", tmp_path / "back.json"),
+        ("key", "revoke", "back"),
+        ("key", "rotate-site"),
+        ("clock", "--accept"),
+    ]
+    for act in acts:
+        before = len(logged.audit())
+        logged.run(*act)
+        assert [row["actor"] for row in logged.audit()[before:]] == [logged.site.actor], act
