@@ -196,10 +196,17 @@ def upkeep(box: Box, guide: Guide, origin: Path) -> None:
     with check("the backup's service runs, and its timer waits"):
         expect(".backup" in guide.follow(box, "Scheduled backups"), "there is no backup")
         expect(box.unit("edged-backup.timer", "SubState") == "waiting", "the timer does not wait")
-    with check("the site key moves to other media"):
+    with check("the site key moves to other media, and the daemon waits for it"):
         box.sh("sudo mkdir -m 700 /mnt/key")
         guide.follow(box, "The key on other media")
         expect(not box.holds("sudo test -e /var/lib/edged/keys/site.key"), "the key is still in the site")
+        box.sh("sudo mv /mnt/key /mnt/away")
+        expect(not box.holds("sudo systemctl restart edged"), "the daemon starts without the key")
+        box.sh("sudo mv /mnt/away /mnt/key")
+        expect_entry(box)
+    with check("the units get the key as a credential"):
+        guide.follow(box, "As a credential")
+        expect(not box.holds("sudo -u edged test -r /mnt/key/site.key"), "they can read its file")
         expect_entry(box)
     with check("an upgrade keeps the people"):
         project = origin / "pyproject.toml"
