@@ -31,7 +31,7 @@ def partial(grey: Floats, rng: np.random.Generator) -> Floats:
 
 def dry(grey: Floats, rng: np.random.Generator) -> Floats:
     """Faint ridges that break into dots, more so in patches, and a few creases."""
-    contact = np.clip(0.35 + 0.5 * _noise(grey, 1.6, rng) + 0.25 * _noise(grey, 25, rng), 0, 1)
+    contact = np.clip(0.6 + 0.3 * _noise(grey, 1.2, rng) + 0.25 * _noise(grey, 25, rng), 0, 1)
     for _ in range(rng.integers(2, 7)):
         start = rng.uniform(0, 1, 2) * grey.shape[::-1]
         end = start + rng.normal(0, (70, 25))

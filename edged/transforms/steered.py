@@ -22,23 +22,22 @@ PERIODS = np.geomspace(5.5, 15.0, 16)
 
 
 def energies(band: Floats, directions: int, half_width_deg: float, step: int) -> Floats:
-    """The energy in cos² wedges round the period of ridges, [direction, row, column], every `step` pixels.
+    """The energy in cos² wedges round a period of 9 pixels, [row, column, direction], every `step` pixels.
 
     Each wedge is folded into a spectrum `step` times smaller, so its inverse transform costs little.
     """
     rows, columns = (-(-side // step) for side in band.shape)
-    small = (cv2.getOptimalDFTSize(rows + 2), cv2.getOptimalDFTSize(columns + 2))
+    # Few sizes, all quick to transform, with room so that opposite edges do not meet.
+    small = (-(-(rows + 2) // 16) * 16, -(-(columns + 2) // 16) * 16)
     padded = np.zeros((small[0] * step, small[1] * step), np.float32)
     padded[: band.shape[0], : band.shape[1]] = band
     spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64).ravel()
-    source, target, gain = _wedges(small, step, directions, half_width_deg)
-    folded = np.zeros((directions, *small), np.complex64)
-    _fold(spectrum, source, target, gain, folded.ravel())
-    out = np.empty((directions, rows, columns), np.float32)
-    for wedge, energy in zip(folded.view(np.float32).reshape(directions, *small, 2), out, strict=True):
-        wave = cv2.dft(wedge, flags=cv2.DFT_INVERSE)[:rows, :columns]
-        np.add(np.square(wave[..., 0]), np.square(wave[..., 1]), out=energy)
-    return out
+    folded = np.zeros((directions, *small, 2), np.float32)
+    _fold(spectrum, *_wedges(small, step, directions, half_width_deg), folded.view(np.complex64).ravel())
+    for wedge in folded:
+        cv2.dft(wedge, wedge, cv2.DFT_INVERSE)
+    size = np.abs(folded.view(np.complex64)[:, :rows, :columns, 0])
+    return np.ascontiguousarray((size * size).transpose(1, 2, 0))
 
 
 def steer(
@@ -49,13 +48,14 @@ def steer(
     step: int,
     across: float,
     along: float,
-) -> Waves:
+) -> Floats:
     """At every `step`-th pixel that is wanted, the sub-band of that place's own direction and period.
 
-    Directions lie in [0, pi]. The phase is 0 on a bright line and grows along the direction.
+    Gives [(real, imaginary), row, column]. Directions lie in [0, pi]. The phase is 0 on a bright line and
+    grows along the direction. The window's deviations are `across` periods and `along` pixels.
     """
     padded = cv2.copyMakeBorder(band, _SPAN // 2, _SPAN, _SPAN // 2, _SPAN, cv2.BORDER_CONSTANT)
-    turn = np.rint(direction * np.float32(_TURNS / np.pi)).astype(np.int32)
+    turn = np.rint(direction * np.float32(_TURNS / np.pi)).clip(0, _TURNS).astype(np.int32)
     chosen = np.where(wanted, turn * len(PERIODS) + period_index(period), -1).astype(np.int32)
     return _steer(np.asarray(padded, np.float32), _bank(across, along), chosen, step)
 
@@ -116,13 +116,13 @@ def _fold(
 
 
 @kernel
-def _steer(padded: Floats, bank: Floats, chosen: NDArray[np.int32], step: int) -> Waves:
-    """chosen [row, column] names a filter of bank [filter, 2, tap], or is negative -> [row, column].
+def _steer(padded: Floats, bank: Floats, chosen: NDArray[np.int32], step: int) -> Floats:
+    """chosen [row, column] names a filter of bank [filter, 2, tap], or is negative -> [2, row, column].
 
     A column of places reads one strip, copied so that each window is a single run of memory.
     """
     rows, columns = chosen.shape
-    out = np.zeros((rows, columns), np.complex64)
+    out = np.zeros((2, rows, columns), np.float32)
     height = (rows - 1) * step + _SPAN
     strip = np.empty(height * _SPAN, np.float32)
     for column in range(columns):
@@ -138,5 +138,5 @@ def _steer(padded: Floats, bank: Floats, chosen: NDArray[np.int32], step: int) -
             for tap in range(_SPAN * _SPAN):
                 real += window[tap] * taps[0, tap]
                 imaginary += window[tap] * taps[1, tap]
-            out[row, column] = complex(real, imaginary)
+            out[0, row, column], out[1, row, column] = real, imaginary
     return out

@@ -5,69 +5,91 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.jit import inline, kernel
 from edged.traits.finger.flow import CELL
-from edged.traits.finger.template import WORDS, Cells, Words
 from edged.transforms.directional import Floats
 
+Cells = NDArray[np.uint16]
+"""[row, column]. From the top: direction (6 bits), period (4), phase (4), quality (2). 0 off the finger."""
+Words = NDArray[np.uint64]
+"""[word, minutia]. Each of the 64 points has one bit in each word. In word 0 it says that the point is on
+the finger; in the others, that the flow there turns further from the minutia's own than one of `CUTS`."""
+
+WORDS = 5
+CUTS = (-0.6, -0.17, 0.17, 0.6)  # radians
 _RINGS = ((16, 8), (32, 12), (50, 14), (68, 14), (86, 16))  # radius in pixels, points
-_POINTS = np.concatenate(
+POINTS = np.concatenate(
     [
         radius * np.exp(2j * np.pi * (np.arange(count) + ring / 2) / count)
         for ring, (radius, count) in enumerate(_RINGS)
     ]
 )
-
-
-def describe(minutiae: Floats, cells: Cells) -> Words:
-    """[word, minutia]. A bit of each word stands for a point: word 0 says whether it is on the finger."""
-    return _describe(minutiae, cells, _POINTS, np.array((-0.6, -0.17, 0.17, 0.6)))
+_ACROSS, _DOWN = (POINTS.real / CELL).astype(np.float32), (POINTS.imag / CELL).astype(np.float32)
+_LIMITS = np.rint((np.array(CUTS) / np.pi + 0.5) * 2**16).astype(np.int64)
+PRIOR = 10  # so many points that say nothing are added to each comparison, so that few points say little
 
 
 @kernel
-def _describe(minutiae, cells, points, cuts):
-    words = np.zeros((WORDS, minutiae.shape[1]), np.uint64)
+def describe(minutiae: Floats, cells: Cells) -> Words:
+    """minutiae [(x, y, angle, quality), minutia] -> [word, minutia]."""
+    rows, columns = cells.shape
+    flat = cells.reshape(-1)
+    words = np.empty((WORDS, minutiae.shape[1]), np.uint64)
+    places, seen = np.empty(64, np.int32), np.empty(64, np.int64)
     for index in range(minutiae.shape[1]):
-        angle = minutiae[2, index]
-        turn = complex(np.cos(angle), np.sin(angle))
+        x, y = minutiae[0, index] / np.float32(CELL), minutiae[1, index] / np.float32(CELL)
+        cos, sin = np.cos(minutiae[2, index]), np.sin(minutiae[2, index])
         for point in range(64):
-            at = points[point] * turn
-            x, y = round((minutiae[0, index] + at.real) / CELL), round((minutiae[1, index] + at.imag) / CELL)
-            if not (0 <= y < cells.shape[0] and 0 <= x < cells.shape[1] and cells[y, x]):
-                continue
-            bit = np.uint64(1) << np.uint64(point)
-            words[0, index] |= bit
-            relative = ((cells[y, x] >> 10) + 0.5) / 64 - angle / np.pi
-            relative = (relative - np.floor(relative) - 0.5) * np.pi
-            for cut in range(4):
-                words[1 + cut, index] |= bit * np.uint64(relative > cuts[cut])
+            u = np.int32(np.rint(x + cos * _ACROSS[point] - sin * _DOWN[point]))
+            v = np.int32(np.rint(y + sin * _ACROSS[point] + cos * _DOWN[point]))
+            places[point] = v * columns + u if (u >= 0) & (u < columns) & (v >= 0) & (v < rows) else -1
+        for point in range(64):
+            seen[point] = flat[places[point]] if places[point] >= 0 else 0
+        own = int(minutiae[2, index] * (2**16 / np.pi)) - 512  # a half turn is 16 bits, and wraps
+        on = a = b = c = d = 0
+        for point in range(64):
+            turn = ((seen[point] & 0xFC00) - own) & 0xFFFF
+            on |= int(seen[point] > 0) << point
+            a |= int(turn > _LIMITS[0]) << point
+            b |= int(turn > _LIMITS[1]) << point
+            c |= int(turn > _LIMITS[2]) << point
+            d |= int(turn > _LIMITS[3]) << point
+        for word, bits in enumerate((on, a, b, c, d)):
+            words[word, index] = bits & on
     return words
 
 
-@intrinsic
-def ones(context: Any, word: Any) -> Any:
-    """The number of set bits, as an instruction that LLVM can vectorise."""
-    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(
-        arguments[0]
-    )
+def _popcount(typing: Any, word: Any) -> Any:
+    """LLVM's own count of set bits, which it vectorises on x86-64 and on aarch64."""
+    return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+_ones = intrinsic(_popcount)
+
+
+@inline
+def contrast(one: tuple[np.uint64, ...], words: Words, index: int) -> tuple[int, int]:
+    """The points that a descriptor shares with one of `words`, and the bits in which they differ there."""
+    both = one[0] & words[0, index]
+    differ = _ones((one[1] ^ words[1, index]) & both) + _ones((one[2] ^ words[2, index]) & both)
+    differ += _ones((one[3] ^ words[3, index]) & both) + _ones((one[4] ^ words[4, index]) & both)
+    return _ones(both), differ
+
+
+@inline
+def descriptor(words: Words, index: int) -> tuple[np.uint64, ...]:
+    return words[0, index], words[1, index], words[2, index], words[3, index], words[4, index]
 
 
 @kernel
 def likeness(reference: Words, probe: Words) -> Floats:
-    """[word, minutia] each -> [reference minutia, probe minutia]."""
+    """[reference's minutia, probe's minutia]: near 1 for the same surroundings, and 0 by chance."""
     out = np.empty((reference.shape[1], probe.shape[1]), np.float32)
     for i in range(reference.shape[1]):
-        on, a, b, c, d = reference[0, i], reference[1, i], reference[2, i], reference[3, i], reference[4, i]
+        one = descriptor(reference, i)
         for j in range(probe.shape[1]):
-            both = on & probe[0, j]
-            differ = (
-                ones((a ^ probe[1, j]) & both)
-                + ones((b ^ probe[2, j]) & both)
-                + ones((c ^ probe[3, j]) & both)
-                + ones((d ^ probe[4, j]) & both)
-            )
-            out[i, j] = np.float32(1) - np.float32(np.int32(differ) + 10) / np.float32(
-                np.int32(ones(both)) + 10
-            )
+            shared, differ = contrast(one, probe, j)
+            out[i, j] = np.float32(np.int32(shared - differ)) / np.float32(np.int32(shared + PRIOR))
     return out

@@ -8,7 +8,7 @@ from edged.traits.base import Candidate, Template
 from edged.traits.finger import risk
 from edged.traits.finger.compare import compare
 from edged.traits.finger.shortlist import Index
-from edged.traits.finger.template import Print, minutiae_in, unpack
+from edged.traits.finger.template import Print, unpack
 
 _FINALISTS = 12  # keys that get the full comparison
 
@@ -23,7 +23,7 @@ class FingerGallery:
         return len(self._slots)
 
     def add(self, key: int, references: Sequence[Template]) -> None:
-        self._slots[key] = [self._index.add(*minutiae_in(reference)) for reference in references]
+        self._slots[key] = [self._index.add(*unpack(reference)[:2]) for reference in references]
         for slot, reference in zip(self._slots[key], references, strict=True):
             self._references[slot] = key, reference
 

@@ -1,30 +1,80 @@
 """What a door refuses, and why."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from edged.traits.base import Refusal
-from edged.traits.finger.ridges import STEP, Ridges
+from edged.traits.base import Image, Refusal
+from edged.traits.finger.band import Band
+from edged.traits.finger.flow import CELL, blur
+from edged.traits.finger.ridges import Ridges
 from edged.transforms.directional import Floats
 
 BLANK = Refusal("blank", "Lay your finger flat on the glass and press lightly.")
-NOISY = Refusal(
-    "noisy", "The picture is noise. Try again; if it stays so, unplug the scanner and plug it in again."
-)
+NOISY = Refusal("noisy", "Try again. If the picture stays noisy, unplug the scanner and plug it in again.")
 SMEARED = Refusal("smeared", "Dry your finger, wipe the glass, and hold still.")
 PARTIAL = Refusal("partial", "Cover more of the glass, with the middle of your fingertip.")
-NOT_A_FINGER = Refusal("not_a_finger", "Lay one fingertip flat on the glass.")
-_PIXELS_PER_MM2 = (500 / 25.4) ** 2
+NOT_A_FINGER = Refusal("not_a_finger", "No fingerprint is in view. Lay one fingertip flat on the glass.")
+_CELL_MM2 = (CELL * 25.4 / 500) ** 2
 
 
-def judge(contrast: Floats, ridges: Ridges, minutiae: Floats) -> Refusal | None:
-    on = ridges.quality > 0
-    area_mm2 = on.sum() * STEP**2 / _PIXELS_PER_MM2
-    if np.quantile(contrast, 0.9) < 1:
+@dataclass(frozen=True)
+class Measures:
+    marked_mm2: float  # with any detail at all
+    snow_mm2: float  # with pixels that have nothing to do with their neighbours
+    area_mm2: float  # with ridges; the rest is measured there
+    clarity: float  # the mean quality
+    contrast: float  # the median swing of the ridges, in grey levels
+    sharpness: float  # that swing, over how much darker than the glass the finger is
+    parallel: float  # 1 if all ridges run the same way
+    roughness: float  # how much the flow wavers from cell to cell
+    minutiae: int  # that are clear
+
+    @property
+    def quality(self) -> float:
+        """0 to 1."""
+        return min(1.0, self.area_mm2 / 200) * min(1.0, self.clarity)
+
+
+def measure(image: Image, band: Band, ridges: Ridges, minutiae: Floats) -> Measures:
+    quality = ridges.quality[::2, ::2]
+    on, size = quality > 0, quality.shape[::-1]
+    grain = cv2.absdiff(image, cv2.GaussianBlur(image, (3, 3), 0))
+    grain = cv2.resize(cv2.blur(grain, (12, 12)), size)
+    contrast = cv2.resize(band.contrast, size)
+    marked = np.count_nonzero(contrast > 2) * _CELL_MM2
+    snow = np.count_nonzero(grain > np.maximum(contrast, 15)) * _CELL_MM2
+    if not on.any():
+        return Measures(marked, snow, 0, 0, 0, 0, 0, 0, 0)
+    swing = float(np.median(contrast[on]))
+    grey = cv2.resize(cv2.blur(image, (12, 12)), size)
+    darkness = float(image[::4, ::4].max()) - float(np.median(grey[on]))
+    doubled = 2 * ridges.direction[::2, ::2]
+    cos, sin = np.cos(doubled) * on, np.sin(doubled) * on
+    steady = np.hypot(blur(cos, 2), blur(sin, 2))[on] / blur(on.astype(np.float32), 2)[on]
+    return Measures(
+        marked_mm2=marked,
+        snow_mm2=snow,
+        area_mm2=np.count_nonzero(on) * _CELL_MM2,
+        clarity=float(quality[on].mean()),
+        contrast=swing,
+        sharpness=swing / max(darkness, 1),
+        parallel=float(np.hypot(cos.sum(), sin.sum()) / np.count_nonzero(on)),
+        roughness=float(1 - steady.mean()),
+        minutiae=int(np.count_nonzero(minutiae[3] > 0.35)),
+    )
+
+
+def judge(found: Measures) -> Refusal | None:
+    if found.marked_mm2 < 10:
         return BLANK
-    if area_mm2 < 20 or ridges.quality[on].mean() < 0.53:
-        return NOISY if np.quantile(contrast, 0.2) > 5 else SMEARED
-    if area_mm2 < 70:
+    if found.snow_mm2 > 30:
+        return NOISY
+    if found.clarity < 0.5:
+        return SMEARED
+    if found.area_mm2 < 70:
         return PARTIAL
-    if abs(np.exp(2j * ridges.direction[on]).mean()) > 0.9 or (minutiae[3] > 0.4).sum() < 6:
+    if found.parallel > 0.9 or found.minutiae < 6:
         return NOT_A_FINGER
     return None

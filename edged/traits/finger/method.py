@@ -7,30 +7,36 @@ import numpy as np
 from edged.progress import Progress
 from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, Trait, ignore
 from edged.traits.finger import gates
-from edged.traits.finger.descriptors import describe
-from edged.traits.finger.flow import ridge_band, ridge_flow
+from edged.traits.finger.band import framed, ridge_band
+from edged.traits.finger.flow import ridge_flow
 from edged.traits.finger.gallery import FingerGallery
 from edged.traits.finger.minutiae import find
+from edged.traits.finger.pictures import show
 from edged.traits.finger.ridges import enhance
-from edged.traits.finger.template import Print, cells_of, pack
+from edged.traits.finger.template import cells_of, pack
+
+_LEAST_SIDE = 32
 
 
 class FingerExtractor:
     name = "finger-minutiae"
-    version = 1
+    version = 2
     trait: Trait = "finger"
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
-        if min(image.shape) < 32:
+        if min(image.shape) < _LEAST_SIDE:
             return Extraction(None, gates.PARTIAL)
-        top, left = (max(0, side - 512) // 2 for side in image.shape)
-        band, contrast = ridge_band(image[top : top + 512, left : left + 512])
-        ridges = enhance(band, ridge_flow(band, contrast, observe))
-        minutiae = np.ascontiguousarray(find(ridges).T)
-        cells = cells_of(ridges)
-        template = pack(Print(minutiae, describe(minutiae, cells), cells)) if minutiae.size else None
-        quality = min(1.0, float((cells & 3).sum()) / 6000)
-        return Extraction(template, gates.judge(contrast, ridges, minutiae), quality)
+        image = np.ascontiguousarray(framed(image))
+        band = ridge_band(image)
+        observe("ridge band", band.detail)
+        ridges = enhance(band, ridge_flow(band.detail, observe))
+        minutiae = find(ridges)
+        if observe is not ignore:
+            show(image, ridges, minutiae, observe)
+        fields = ridges.direction, ridges.period, ridges.phase, ridges.quality
+        template = pack(minutiae, cells_of(*(field[::2, ::2] for field in fields))) if minutiae.size else None
+        measures = gates.measure(image, band, ridges, minutiae)
+        return Extraction(template, gates.judge(measures), measures.quality)
 
 
 class FingerMethod:

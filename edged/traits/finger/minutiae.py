@@ -1,4 +1,7 @@
-"""Minutiae: the places round which the ridge wave gains a whole turn, because one more ridge begins."""
+"""Minutiae: the places round which the ridge wave gains a whole turn, because one more ridge begins.
+
+An ending and a fork are the same spiral, so pressure, which turns one into the other, moves nothing.
+"""
 
 import cv2
 import numpy as np
@@ -7,51 +10,52 @@ from edged.jit import kernel
 from edged.traits.finger.ridges import STEP, Ridges
 from edged.transforms.directional import Floats
 
+F = np.float32
 MOST = 64
+_MOST_SPIRALS = 600
+
+# Tuned on the tuning fingers of the harder set.
+_EDGE_PX = 6.0
+_FLAW_PX, _DOUBTFUL_PX = 6.0, 16.0  # two spirals this close that undo each other are a flaw, or may be
+_MOST_BEND = 0.9  # radians between neighbours; more is a core or a delta
 
 
 def find(ridges: Ridges) -> Floats:
-    """[minutia, (x, y, angle, quality)], best first."""
-    inside = (
-        cv2.distanceTransform(np.pad((ridges.quality > 0).astype(np.uint8), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        * STEP
-    )
-    found = _spirals(np.angle(ridges.wave), ridges.direction, ridges.period, ridges.quality, inside, 6.0)
-    place = found[:, 0] + 1j * found[:, 1]
-    apart = np.abs(place[:, None] - place) + 1000 * np.eye(len(found))
-    opposed = np.cos(found[:, 2, None] - found[:, 2]) < 0
-    nearest = np.where(opposed, apart, 1000).min(axis=1, initial=1000)
-    found[:, 3] *= np.clip(nearest / 16.0, 0, 1)
-    found = found[nearest > 6.0]
-    return found[np.argsort(-found[:, 3], kind="stable")[:MOST]]
+    """[(x, y, angle, quality), minutia], best first. The angle runs along the ridge, to one fixed side of the spiral."""
+    on = cv2.copyMakeBorder((ridges.quality > 0).astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    depth = np.asarray(cv2.distanceTransform(on, cv2.DIST_L2, 3)[1:-1, 1:-1] * STEP, np.float32)
+    found = _spirals(ridges.direction, ridges.period, ridges.phase, ridges.quality, depth)
+    place = found[0] + 1j * found[1]
+    opposed = np.cos(found[2, :, None] - found[2]) < 0
+    nearest = np.abs(place[:, None] - place).min(axis=1, where=opposed, initial=_DOUBTFUL_PX)
+    found[3] *= nearest / _DOUBTFUL_PX
+    found = found[:, nearest > _FLAW_PX]
+    return np.ascontiguousarray(found[:, np.argsort(-found[3], kind="stable")[:MOST]])
 
 
 @kernel
-def _spirals(phase, direction, period, quality, inside, edge):
-    rows, columns = phase.shape
-    found = np.empty((600, 4), np.float32)
-    count = 0
-    level = np.empty(4)
-    for y in range(rows - 1):
-        for x in range(columns - 1):
-            if inside[y, x] < edge or count == len(found):
+def _spirals(direction: Floats, period: Floats, phase: Floats, quality: Floats, depth: Floats) -> Floats:
+    """Walk round every square of four samples. All are [row, column]; depth is in pixels from the edge."""
+    found, count = np.empty((4, _MOST_SPIRALS), np.float32), 0
+    lags = np.empty(4, np.float32)
+    for y in range(phase.shape[0] - 1):
+        for x in range(phase.shape[1] - 1):
+            if depth[y, x] < _EDGE_PX or count == _MOST_SPIRALS:
                 continue
-            base = direction[y, x]
-            nx, ny = np.cos(base), np.sin(base)
-            k = 2 * np.pi / period[y, x] * STEP
-            bend = 0.0
+            angle, advance, bend = direction[y, x], F(2 * np.pi * STEP) / period[y, x], F(0)
+            across, down = advance * np.cos(angle), advance * np.sin(angle)
             for corner in range(4):
                 v, u = corner // 2, (corner + 1) // 2 % 2
-                turn = direction[y + v, x + u] - base
-                sign = -1.0 if abs(turn) > np.pi / 2 else 1.0
-                bend = max(bend, min(abs(turn), np.pi - abs(turn)))
-                level[corner] = sign * phase[y + v, x + u] - k * (u * nx + v * ny)
-            turns = 0.0
+                turn = abs(direction[y + v, x + u] - angle)
+                bend = max(bend, min(turn, F(np.pi) - turn))
+                sense = F(-1) if turn > np.pi / 2 else F(1)
+                lags[corner] = (sense * phase[y + v, x + u] - F(u) * across - F(v) * down) * F(0.5 / np.pi)
+            turns = F(0)
             for corner in range(4):
-                turns += np.rint((level[(corner + 1) % 4] - level[corner]) / (2 * np.pi))
-            if turns != 0 and bend < 0.9:
-                found[count, 0], found[count, 1] = (x + 0.5) * STEP, (y + 0.5) * STEP
-                found[count, 2] = (base + np.sign(turns) * np.pi / 2) % (2 * np.pi)
-                found[count, 3] = quality[y, x] * min(1.0, 0.4 + inside[y, x] / 30)
+                turns += np.rint(lags[(corner + 1) % 4] - lags[corner])
+            if turns != 0 and bend < _MOST_BEND:
+                found[0, count], found[1, count] = (x + 0.5) * STEP, (y + 0.5) * STEP
+                found[2, count] = (angle + np.sign(turns) * np.pi / 2) % (2 * np.pi)
+                found[3, count] = quality[y, x] * min(1.0, 0.4 + depth[y, x] / 30)
                 count += 1
-    return found[:count]
+    return found[:, :count]

@@ -1,205 +1,149 @@
-"""Pairing two prints' minutiae, and the smooth warp that the pairs imply."""
+"""Pairing minutiae outwards from a seed, while learning how the skin has stretched.
+
+The stretch is a Gaussian process. Each new pair corrects where every other minutia is expected and narrows
+the doubt about it, so the tolerance is tight between known pairs and loose far from them.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from edged.jit import inline, kernel
+from edged.traits.finger.seeds import Pairs
+from edged.transforms.directional import Floats
 
 F = np.float32
-PAR = np.array([96, 6, 0.07, 7.0, 90.0, 2.6, 900.0, 0.2, 3.0, 0.55, 0.0, 5.0, 0.09], np.float32)
+
+# Tuned on the tuning fingers of the harder set.
+_SHIFT_PX, _AFFINE, _BEND_PX, _BEND_REACH_PX = 3.0, 0.07, 6.0, 180.0  # the stretch that is expected
+NOISE_PX, _NOISE_RAD = 3.0, 0.28  # of one minutia
+_AREA_PX2 = 900.0  # in which a stranger has one minutia of about the right angle
+_LIKE_WEIGHT, _LIKE_EVEN = 5.0, 0.4
+_LEAST_GAIN = -0.7
+
+
+class Pairing(NamedTuple):
+    pairs: Pairs  # the seed first
+    gains: Floats  # [pair]: the log of the odds that it is no accident
+    pulls: Floats  # [pair, (x, y)]: its weight in the warp
+    turn: F  # of the reference about the seed, before any stretch
 
 
 @inline
-def wrapped(angle):
-    return angle - F(2 * np.pi) * np.rint(angle * F(0.5 / np.pi))
+def covariance(x: F, y: F, u: F, v: F) -> F:
+    """Between the displacements of two places, each measured from the seed."""
+    near = F(1) / (F(1) + ((x - u) * (x - u) + (y - v) * (y - v)) * F(_BEND_REACH_PX**-2))
+    return F(_SHIFT_PX**2) + F(_AFFINE**2) * (x * u + y * v) + F(_BEND_PX**2) * near * near
 
 
 @kernel
-def seeds(a, b, like, par):
-    n, m = like.shape
-    K = min(int(par[0]), n * m)
-    rowbest, colbest = np.full(n, F(-9)), np.full(m, F(-9))
-    for i in range(n):
-        for j in range(m):
-            rowbest[i] = max(rowbest[i], like[i, j])
-            colbest[j] = max(colbest[j], like[i, j])
-    grade = np.empty((n, m), np.int32)
-    for i in range(n):
-        for j in range(m):
-            grade[i, j] = min(
-                max(
-                    np.int32(
-                        (F(1) - like[i, j] + F(0.35) * (rowbest[i] + colbest[j] - F(2) * like[i, j])) * F(128)
-                    ),
-                    0,
-                ),
-                255,
-            )
-    counts = np.zeros(256, np.int32)
-    for i in range(n):
-        for j in range(m):
-            counts[grade[i, j]] += 1
-    limit, total = 0, counts[0]
-    while total < K:
-        limit += 1
-        total += counts[limit]
-    K = min(total, 2 * K)
-    pair = np.empty((2, K), np.int32)
-    v = np.empty((7, K), np.float32)
-    k = 0
-    for i in range(n):
-        for j in range(m):
-            if grade[i, j] <= limit and k < K:
-                pair[0, k], pair[1, k] = i, j
-                turn = b[2, j] - a[2, i]
-                v[0, k], v[1, k], v[2, k], v[3, k] = a[0, i], a[1, i], b[0, j], b[1, j]
-                v[4, k], v[5, k], v[6, k] = np.cos(turn), np.sin(turn), max(like[i, j], F(0.05))
-                k += 1
-    fit = np.empty((K, K), np.float32)
-    t0, t1 = par[11] ** 2, par[12] ** 2
-    for k in range(K):
-        ax, ay, bx, by, ck, sk = v[0, k], v[1, k], v[2, k], v[3, k], v[4, k], v[5, k]
-        for l in range(K):
-            dx, dy, ex, ey = v[0, l] - ax, v[1, l] - ay, v[2, l] - bx, v[3, l] - by
-            c, s = F(0.5) * (ck + v[4, l]), F(0.5) * (sk + v[5, l])
-            rx, ry = ex - (c * dx - s * dy), ey - (s * dx + c * dy)
-            d2 = dx * dx + dy * dy
-            miss = (rx * rx + ry * ry) / (t0 + t1 * d2) + (F(1) - c * c - s * s) * F(40)
-            w = max(F(1) - miss * F(0.2), F(0))
-            fit[k, l] = w * w * F(d2 * (ex * ex + ey * ey) > 0) / (F(1) + d2 * F(1 / 150**2))
-    support = v[6].copy()
-    for _ in range(2):
-        new = np.empty(K, np.float32)
-        for k in range(K):
-            total = F(0)
-            for l in range(K):
-                total += fit[k, l] * support[l]
-            new[k] = (total + F(0.01)) * v[6, k]
-        support = new
-    turns = np.empty(K, np.float32)
-    for k in range(K):
-        c, s = v[4, k] * support[k], v[5, k] * support[k]
-        for l in range(K):
-            c += fit[k, l] * support[l] * v[4, l]
-            s += fit[k, l] * support[l] * v[5, l]
-        turns[k] = np.arctan2(s, c)
-    return pair, support, turns
+def grow(reference: Floats, probe: Floats, like: Floats, i: int, j: int, turn: F) -> Pairing:
+    """From the pair (i, j), add the likeliest pair until none is likely. Minutiae are as in `Print`."""
+    count = reference.shape[1]
+    beliefs = np.empty((5, count), np.float32)
+    cos, sin = np.cos(turn), np.sin(turn)
+    for p in range(count):
+        x, y = reference[0, p] - reference[0, i], reference[1, p] - reference[1, i]
+        beliefs[0, p], beliefs[1, p] = x, y
+        beliefs[2, p], beliefs[3, p] = probe[0, j] + cos * x - sin * y, probe[1, j] + sin * x + cos * y
+        beliefs[4, p] = covariance(x, y, x, y) + F(NOISE_PX**2)
+    options, merits = _options(reference, probe, like, beliefs, turn)
 
-
-@inline
-def covariance(x, y, u, v, par):
-    near = F(1) / (F(1) + ((x - u) ** 2 + (y - v) ** 2) / (F(4) * par[4] * par[4]))
-    return F(9) + par[2] * par[2] * (x * u + y * v) + par[3] * par[3] * near * near
-
-
-@kernel
-def grow(a, b, like, i0, j0, turn, par):
-    n, m = like.shape
-    c, s = np.cos(turn), np.sin(turn)
-    x, y = a[0] - a[0, i0], a[1] - a[1, i0]
-    px, py, var = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
-    cand = np.empty((2, n * m), np.int32)
-    bonus = np.empty(n * m, np.float32)
-    row = np.empty(m, np.float32)
-    count = 0
-    for i in range(n):
-        px[i], py[i] = b[0, j0] + c * x[i] - s * y[i], b[1, j0] + s * x[i] + c * y[i]
-        var[i] = covariance(x[i], y[i], x[i], y[i], par) + par[5] * par[5]
-        reach, u, v, t = F(12) * var[i], px[i], py[i], a[2, i] + turn
-        for j in range(m):
-            off = wrapped(b[2, j] - t)
-            row[j] = off * off if (b[0, j] - u) ** 2 + (b[1, j] - v) ** 2 < reach else F(9)
-        for j in range(m):
-            if row[j] < F(0.5):
-                cand[0, count], cand[1, count] = i, j
-                bonus[count] = par[8] * (like[i, j] - par[9]) - row[j] / (F(2) * par[7] * par[7])
-                count += 1
-    basis = np.empty((min(n, m), n), np.float32)
-    chosen = np.empty((min(n, m), 2), np.int32)
-    steps = np.empty((min(n, m), 3), np.float32)
-    ta, tb = np.zeros(n, np.bool_), np.zeros(m, np.bool_)
-    room = np.empty(n, np.float32)
-    i, j, k, gain = i0, j0, 0, par[8] * (like[i0, j0] - par[9])
-    while True:
-        ta[i] = tb[j] = True
-        scale = F(1) / np.sqrt(var[i])
-        rx, ry = (b[0, j] - px[i]) * scale, (b[1, j] - py[i]) * scale
-        chosen[k, 0], chosen[k, 1] = i, j
-        steps[k, 0], steps[k, 1], steps[k, 2] = rx, ry, gain
-        col = basis[k]
-        u, v = x[i], y[i]
-        for p in range(n):
-            col[p] = covariance(x[p], y[p], u, v, par)
-        for q in range(k):
-            w = basis[q, i]
-            for p in range(n):
-                col[p] -= w * basis[q, p]
-        own = np.sqrt(var[i])
-        for p in range(n):
-            col[p] *= scale
-            px[p] += col[p] * rx
-            py[p] += col[p] * ry
-            var[p] -= col[p] * col[p]
-        col[i] = own
-        for p in range(n):
-            if not ta[p]:
-                room[p] = np.log(par[6] / (F(2 * np.pi) * var[p]))
-        k += 1
-        gain, i = par[10], -1
-        for q in range(count):
-            p, r = cand[0, q], cand[1, q]
-            if ta[p] or tb[r]:
+    factor = np.empty((count, count), np.float32)  # Cholesky's, [pair, minutia]
+    pairs, gains = np.empty((count, 2), np.int32), np.empty(count, np.float32)
+    pulls = np.empty((count, 2), np.float32)
+    left, found, gain = len(options), 0, F(_LIKE_WEIGHT) * (like[i, j] - F(_LIKE_EVEN))
+    while i >= 0:
+        pairs[found, 0], pairs[found, 1], gains[found] = i, j, gain
+        pulls[found, 0], pulls[found, 1] = _learn(beliefs, factor, found, i, probe[0, j], probe[1, j])
+        found += 1
+        odds, kept, taken_i, taken_j, i = F(np.exp(_LEAST_GAIN)), 0, i, j, -1
+        for option in range(left):
+            p, q, merit = options[option, 0], options[option, 1], merits[option]
+            dx, dy = probe[0, q] - beliefs[2, p], probe[1, q] - beliefs[3, p]
+            miss = (dx * dx + dy * dy) / (F(2) * beliefs[4, p])
+            if p == taken_i or q == taken_j or miss > 12:
                 continue
-            g = room[p] + bonus[q] - ((b[0, r] - px[p]) ** 2 + (b[1, r] - py[p]) ** 2) / (F(2) * var[p])
-            if g > gain:
-                gain, i, j = g, p, r
-        if i < 0:
-            break
-    for q in range(k - 1, -1, -1):
-        for r in range(q + 1, k):
-            steps[q, 0] -= basis[q, chosen[r, 0]] * steps[r, 0]
-            steps[q, 1] -= basis[q, chosen[r, 0]] * steps[r, 1]
-        steps[q, 0] /= basis[q, chosen[q, 0]]
-        steps[q, 1] /= basis[q, chosen[q, 0]]
-    return chosen[:k], steps[:k], px, py
+            options[kept, 0], options[kept, 1], merits[kept] = p, q, merit
+            kept += 1
+            most = merit / beliefs[4, p]
+            if most > odds * (F(1) + miss) and most * np.exp(-miss) > odds:  # the first test spares an exp
+                odds, i, j = most * np.exp(-miss), p, q
+        left, gain = kept, np.log(odds)
+
+    for k in range(found - 1, -1, -1):
+        for axis in range(2):
+            for later in range(k + 1, found):
+                pulls[k, axis] -= factor[k, pairs[later, 0]] * pulls[later, axis]
+            pulls[k, axis] /= factor[k, pairs[k, 0]]
+    return Pairing(pairs[:found], gains[:found], pulls[:found], turn)
 
 
 @kernel
-def pair_up(a, b, like, par):
-    pair, support, turns = seeds(a, b, like, par)
-    best, second = F(-1e9), F(0)
-    for h in range(int(par[1])):
-        k = np.argmax(support)
-        if h and support[k] <= 0:
-            break
-        chosen, steps, px, py = grow(a, b, like, pair[0, k], pair[1, k], turns[k], par)
-        support[k] = 0
-        total = steps[:, 2].sum()
-        for q in range(len(chosen)):
-            for l in range(len(support)):
-                if pair[0, l] == chosen[q, 0] and pair[1, l] == chosen[q, 1]:
-                    support[l] *= F(0.3)
-        if h == 0 or total > best:
-            best, kept, turn = total, (chosen, steps, px, py), turns[k]
-    return kept, turn
-
-
-@kernel
-def warp(a, b, chosen, steps, turn, rows, columns, cell, par):
-    out = np.empty((2, rows, columns), np.float32)
-    i0, j0 = chosen[0, 0], chosen[0, 1]
-    c, s = np.cos(turn), np.sin(turn)
+def warp(reference: Floats, probe: Floats, pairing: Pairing, rows: int, columns: int, step: int) -> Floats:
+    """Where a grid on the reference, `step` pixels apart, lies on the probe: [(x, y), row, column]."""
+    i, j = pairing.pairs[0, 0], pairing.pairs[0, 1]
+    cos, sin = np.cos(pairing.turn), np.sin(pairing.turn)
     xs, ys = np.empty(rows * columns, np.float32), np.empty(rows * columns, np.float32)
-    for r in range(rows):
-        for q in range(columns):
-            xs[r * columns + q], ys[r * columns + q] = q * cell - a[0, i0], r * cell - a[1, i0]
-    ox, oy = out[0].reshape(-1), out[1].reshape(-1)
-    bx, by = b[0, j0], b[1, j0]
+    for row in range(rows):
+        for column in range(columns):
+            xs[row * columns + column] = F(column * step) - reference[0, i]
+            ys[row * columns + column] = F(row * step) - reference[1, i]
+    out = np.empty((2, rows * columns), np.float32)
+    across, down, x, y = out[0], out[1], probe[0, j], probe[1, j]
     for p in range(len(xs)):
-        ox[p], oy[p] = bx + c * xs[p] - s * ys[p], by + s * xs[p] + c * ys[p]
-    for k in range(len(chosen)):
-        u, v, wx, wy = a[0, chosen[k, 0]] - a[0, i0], a[1, chosen[k, 0]] - a[1, i0], steps[k, 0], steps[k, 1]
+        across[p], down[p] = x + cos * xs[p] - sin * ys[p], y + sin * xs[p] + cos * ys[p]
+    for k in range(len(pairing.pairs)):
+        paired, pull_x, pull_y = pairing.pairs[k, 0], pairing.pulls[k, 0], pairing.pulls[k, 1]
+        x, y = reference[0, paired] - reference[0, i], reference[1, paired] - reference[1, i]
         for p in range(len(xs)):
-            w = covariance(xs[p], ys[p], u, v, par)
-            ox[p] += w * wx
-            oy[p] += w * wy
-    return out
+            weight = covariance(xs[p], ys[p], x, y)
+            across[p] += weight * pull_x
+            down[p] += weight * pull_y
+    return out.reshape(2, rows, columns)
+
+
+@kernel
+def _options(
+    reference: Floats, probe: Floats, like: Floats, beliefs: Floats, turn: F
+) -> tuple[Pairs, Floats]:
+    """The pairs within reach, and their odds [pair] if they lay just as expected, times the variance."""
+    options, merits = np.empty((like.size, 2), np.int32), np.empty(like.size, np.float32)
+    twists, count = np.empty(probe.shape[1], np.float32), 0
+    for p in range(reference.shape[1]):
+        x, y, reach, angle = beliefs[2, p], beliefs[3, p], F(12) * beliefs[4, p], reference[2, p] + turn
+        for q in range(len(twists)):
+            dx, dy, twist = probe[0, q] - x, probe[1, q] - y, probe[2, q] - angle
+            twist -= F(2 * np.pi) * np.rint(twist * F(0.5 / np.pi))
+            twists[q] = twist * twist if dx * dx + dy * dy < reach else F(9)
+        for q in range(len(twists)):
+            if twists[q] < F(0.5):
+                merit = F(_LIKE_WEIGHT) * (like[p, q] - F(_LIKE_EVEN)) - twists[q] * F(0.5 / _NOISE_RAD**2)
+                options[count, 0], options[count, 1] = p, q
+                merits[count] = F(_AREA_PX2 / (2 * np.pi)) * np.exp(merit)
+                count += 1
+    return options[:count], merits[:count]
+
+
+@kernel
+def _learn(beliefs: Floats, factor: Floats, known: int, i: int, x: F, y: F) -> tuple[F, F]:
+    """Take in that minutia i lies at (x, y), after `known` others. Gives the surprise, in deviations.
+
+    beliefs is [(x, y from the seed, x, y expected on the probe, variance), minutia].
+    """
+    deviation = np.sqrt(beliefs[4, i])
+    dx, dy = (x - beliefs[2, i]) / deviation, (y - beliefs[3, i]) / deviation
+    shared, u, v = factor[known], beliefs[0, i], beliefs[1, i]
+    for p in range(len(shared)):
+        shared[p] = covariance(beliefs[0, p], beliefs[1, p], u, v)
+    for k in range(known):
+        weight = factor[k, i]
+        for p in range(len(shared)):
+            shared[p] -= weight * factor[k, p]
+    for p in range(len(shared)):
+        shared[p] /= deviation
+        beliefs[2, p] += shared[p] * dx
+        beliefs[3, p] += shared[p] * dy
+        beliefs[4, p] -= shared[p] * shared[p]
+    shared[i] = deviation
+    return dx, dy

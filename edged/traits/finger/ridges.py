@@ -4,157 +4,150 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
-from edged.traits.finger.flow import CELL, Flow, blur
+from edged.jit import kernel
+from edged.traits.finger.band import Band
+from edged.traits.finger.flow import CELL, blur, length
 from edged.transforms import steered
 from edged.transforms.directional import Floats
-from edged.transforms.steered import Waves
 
+F = np.float32
 STEP = CELL // 2  # pixels between the samples of the wave
+_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
+
+# Tuned on the tuning fingers of the harder set.
+_USUAL_PERIOD = 9.0
+_FILTERS = ((0.35, 5.0), (0.45, 5.0))  # of each pass: the width in periods, and the length in pixels
+_LEAST_FLOW, _LEAST_WAVE = 0.02, 0.3
+_FAINT = 0.15  # below this share of the finger's contrast, ridges are taken for what an earlier touch left
+_SIDEWAYS, _ROUNDS = 0.3, 3  # of `_relax`
 
 
 @dataclass(frozen=True)
 class Ridges:
     """Each is [row, column], every `STEP` pixels."""
 
-    wave: Waves  # its phase is 0 in a valley and grows along `direction`
     direction: Floats  # across the ridges, 0 to pi
     period: Floats  # in pixels
-    quality: Floats  # 0 off the finger, to about 1
+    phase: Floats  # 0 in a valley, and growing along the direction
+    quality: Floats  # 0 off the finger, and about 1 on clear ridges
 
 
-def enhance(band: Floats, flow: Flow) -> Ridges:
-    shape = (-(-band.shape[0] // STEP), -(-band.shape[1] // STEP))
-    direction = _halved(_finer(flow.doubled, shape))
-    wanted = _finer(flow.clarity, shape) > 0.02
-    period = np.full(shape, 9.0, np.float32)
-    wave = steered.steer(band, direction, period, wanted, STEP, 0.35, 5.0)
-    period = _period(wave, direction, period)
-    wave = steered.steer(band, direction, period, wanted, STEP, 0.45, 5.0)
-    period = _period(wave, direction, period)
-    normal = _normal(direction, period)
-    links, flips = _links(normal)
-    raw = np.abs(wave)
-    wave = _relax(wave, links, flips, _weights(direction, 0.3), 3)
-    quality = blur(np.abs(wave), 2.0)
-    contrast = _finer(flow.contrast, shape)
-    good = quality > 0.4
-    level = np.percentile(contrast[good], 70) if good.any() else 1
-    quality = quality * np.clip(contrast / np.float32(level * 0.15 + 1e-3), 0, 1)
-    return Ridges(wave, direction, period, quality * _finger(quality))
+def enhance(band: Band, flow: Floats) -> Ridges:
+    """Take the sub-band that follows the flow, measure its period, and take it again more narrowly."""
+    shape = (-(-band.detail.shape[0] // STEP), -(-band.detail.shape[1] // STEP))
+    flow = _finer(flow, shape)
+    direction = np.pi / 2 + np.arctan2(-flow[..., 1], -flow[..., 0]) / 2
+    normal = np.array([np.cos(direction), np.sin(direction)])
+    wanted = length(flow)[..., 0] > _LEAST_FLOW
+    frequency = np.full(shape, 2 * np.pi / _USUAL_PERIOD, np.float32)
+    for width, reach in _FILTERS:
+        wave = steered.steer(band.detail, direction, 2 * np.pi / frequency, wanted, STEP, width, reach)
+        frequency = _measured(wave, normal, frequency)
+    real, imaginary = _relax(wave, _links(normal, frequency), normal)
+    quality = _quality(blur(np.sqrt(real * real + imaginary * imaginary), 2.0), _finer(band.contrast, shape))
+    return Ridges(direction, 2 * np.pi / frequency, np.arctan2(imaginary, real), quality)
 
 
-def _finger(quality: Floats) -> NDArray[np.uint8]:
-    """1 on the patches of ridges that are large enough to be a finger."""
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-    mask = (quality > 0.3).astype(np.uint8)
-    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    areas = stats[:, cv2.CC_STAT_AREA]
+def _finer(cells: Floats, shape: tuple[int, int]) -> Floats:
+    twice = np.array([[2.0, 0, 0], [0, 2.0, 0]])
+    return np.asarray(cv2.warpAffine(cells, twice, shape[::-1], borderMode=cv2.BORDER_REPLICATE), np.float32)
+
+
+def _quality(strength: Floats, contrast: Floats) -> Floats:
+    """The wave's strength, on the patches of ridges that are bold and large enough to be the finger."""
+    clear = contrast[::2, ::2][strength[::2, ::2] > 0.4]
+    if clear.size:
+        bold = np.partition(clear, clear.size * 7 // 10)[clear.size * 7 // 10]
+        strength = strength * np.minimum(contrast / (_FAINT * bold + 1e-3), 1)
+    patches = cv2.morphologyEx((strength > _LEAST_WAVE).astype(np.uint8), cv2.MORPH_OPEN, _DISC)
+    labels = np.asarray(cv2.connectedComponents(patches, connectivity=4)[1], np.intp)
+    areas = np.bincount(labels.ravel())
     areas[0] = 0
-    mask = (areas > 0.15 * areas.max()).astype(np.uint8)[labels]
-    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc), np.uint8)
+    finger = cv2.morphologyEx((areas > 0.15 * areas.max()).astype(np.uint8)[labels], cv2.MORPH_CLOSE, _DISC)
+    return np.asarray(strength * finger, np.float32)
 
 
-def _finer(cells, shape):
-    planes = np.ascontiguousarray(cells).view(np.float32).reshape(*cells.shape, -1)
-    finer = cv2.warpAffine(
-        planes, np.array([[2.0, 0, 0], [0, 2.0, 0]]), shape[::-1], borderMode=cv2.BORDER_REPLICATE
-    )
-    return finer.view(cells.dtype).reshape(shape)
-
-
-def _halved(doubled):
-    return np.float32(np.pi / 2) + np.arctan2(-doubled.imag, -doubled.real) * np.float32(0.5)
-
-
-def _normal(direction, period):
-    frequency = np.float32(2 * np.pi) / period
-    return np.stack([np.cos(direction) * frequency, np.sin(direction) * frequency])
-
-
-def _weights(direction, iso):
-    s = np.sin(direction) ** 2
-    return np.stack([iso + (1 - iso) * s, 1 - (1 - iso) * s]).astype(np.float32) * np.float32(0.5)
-
-
-def _links(normal):
-    """How far the phase should advance to the next column and the next row, and whether its sense flips."""
-    advance, flips = _advances(normal)
-    links = np.empty(advance.shape, np.complex64)
-    links.real, links.imag = np.cos(advance), -np.sin(advance)
-    return links, flips
-
-
-@kernel
-def _advances(normal):
-    _, rows, columns = normal.shape
-    advance = np.zeros((2, rows, columns), np.float32)
-    flips = np.ones((2, rows, columns), np.float32)
-    for axis in range(2):
-        for y in range(rows - axis):
-            for x in range(columns - 1 + axis):
-                v, u = y + axis, x + 1 - axis
-                flip = np.float32(
-                    1 if normal[0, y, x] * normal[0, v, u] + normal[1, y, x] * normal[1, v, u] >= 0 else -1
-                )
-                flips[axis, y, x] = flip
-                advance[axis, y, x] = (normal[axis, y, x] + flip * normal[axis, v, u]) * np.float32(STEP / 2)
-    return advance, flips
-
-
-@inline
-def _flipped(value, flip):
-    return np.complex64(complex(value.real, value.imag * flip))
-
-
-def _period(wave, direction, period):
-    normal = _normal(direction, period)
-    links, flips = _links(normal)
-    slip, weight = _slips(wave, links, flips, normal)
-    frequency = np.float32(2 * np.pi) / period
+def _measured(wave: Floats, normal: Floats, frequency: Floats) -> Floats:
+    """The frequency, in radians a pixel, corrected by how far the wave's phase runs ahead of it."""
+    slip, weight = _slips(wave, _links(normal, frequency), normal)
     total = frequency * weight + slip
-    mean = total.sum() / (weight.sum() + 1e-9) if weight.any() else 0.7
-    frequency = (blur(total, 4.0) + np.float32(0.01 * mean)) / (blur(weight, 4.0) + np.float32(0.01))
-    return np.float32(2 * np.pi) / frequency.clip(0.4, 1.2)
+    mean = (total.sum() + 2 * np.pi / _USUAL_PERIOD) / (weight.sum() + 1)
+    measured = (blur(total, 4.0) + 0.01 * mean) / (blur(weight, 4.0) + 0.01)
+    return np.asarray(measured.clip(0.4, 1.2), np.float32)
+
+
+def _links(normal: Floats, frequency: Floats) -> Floats:
+    """From each sample to the next column and the next row: [(cos, sin, sense), axis, flat sample].
+
+    The angle is the phase's expected advance. The sense is -1 where the direction wraps between the two, so
+    that their phases run opposite ways, and 0 where there is no neighbour.
+    """
+    links = np.zeros((3, 2, frequency.size), np.float32)
+    _advances(normal.reshape(2, -1), frequency.ravel(), frequency.shape[1], links[1], links[2])
+    np.cos(links[1], out=links[0])
+    np.sin(links[1], out=links[1])
+    return links
 
 
 @kernel
-def _slips(wave, links, flips, normal):
-    rows, columns = wave.shape
-    slip, weight = np.zeros((rows, columns), np.float32), np.zeros((rows, columns), np.float32)
-    for y in range(rows - 1):
-        for x in range(columns - 1):
-            size = np.sqrt(normal[0, y, x] ** 2 + normal[1, y, x] ** 2)
-            for axis in range(2):
-                turn = (
-                    _flipped(wave[y + axis, x + 1 - axis], flips[axis, y, x])
-                    * links[axis, y, x]
-                    * wave[y, x].conjugate()
-                )
-                share = normal[axis, y, x] / size
-                slip[y, x] += turn.imag * share / np.float32(STEP)
-                weight[y, x] += np.sqrt(turn.real * turn.real + turn.imag * turn.imag) * share * share
-    return slip, weight
+def _advances(normal: Floats, frequency: Floats, columns: int, advances: Floats, senses: Floats) -> None:
+    """normal [(x, y), flat sample] -> advances and senses [axis, flat sample]."""
+    for axis in range(2):
+        gap = columns if axis else 1
+        x, y, next_frequency, along = normal[0, gap:], normal[1, gap:], frequency[gap:], normal[axis, gap:]
+        for p in range(len(x)):
+            sense = F(1) if normal[0, p] * x[p] + normal[1, p] * y[p] >= 0 else F(-1)
+            senses[axis, p] = sense
+            advances[axis, p] = (normal[axis, p] * frequency[p] + sense * along[p] * next_frequency[p]) * F(
+                STEP / 2
+            )
+    for p in range(columns - 1, len(frequency), columns):
+        senses[0, p] = 0
 
 
 @kernel
-def _relax(wave, links, flips, weights, rounds):
-    rows, columns = wave.shape
-    wave = wave.copy()
-    for _ in range(rounds):
-        for axis in range(2):
-            out = wave.copy()
-            for y in range(rows - axis):
-                for x in range(columns - 1 + axis):
-                    v, u = y + axis, x + 1 - axis
-                    link, flip = links[axis, y, x], flips[axis, y, x]
-                    pull = (_flipped(wave[v, u], flip) * link - wave[y, x]) * (
-                        weights[axis, y, x] * np.float32(0.66)
-                    )
-                    out[y, x] += pull
-                    out[v, u] -= _flipped(pull * link.conjugate(), flip)
-            wave = out
-    return wave
+def _slips(wave: Floats, links: Floats, normal: Floats) -> tuple[Floats, Floats]:
+    """wave [(real, imaginary), row, column] -> its excess frequency times a weight, and that weight."""
+    shape = wave.shape[1:]
+    real, imaginary = wave[0].reshape(-1), wave[1].reshape(-1)
+    slip, weight = np.zeros(len(real), np.float32), np.zeros(len(real), np.float32)
+    for axis in range(2):
+        gap = shape[1] if axis else 1
+        cos, sin, sense, share = links[0, axis], links[1, axis], links[2, axis], normal[axis].reshape(-1)
+        next_real, next_imaginary = real[gap:], imaginary[gap:]
+        for p in range(len(next_real)):
+            a, b = next_real[p] * abs(sense[p]), next_imaginary[p] * sense[p]
+            a, b = a * cos[p] + b * sin[p], b * cos[p] - a * sin[p]
+            a, b = a * real[p] + b * imaginary[p], b * real[p] - a * imaginary[p]
+            slip[p] += b * share[p] * F(1 / STEP)
+            weight[p] += np.sqrt(a * a + b * b) * share[p] * share[p]
+    return slip.reshape(shape), weight.reshape(shape)
+
+
+@kernel
+def _relax(wave: Floats, links: Floats, normal: Floats) -> Floats:
+    """Draw each sample of the wave towards what its neighbours foretell, mostly along the ridges.
+
+    This bridges pores and creases as a longer filter would, and unlike one it follows curves.
+    """
+    out = wave.copy()
+    real, imaginary = out[0].reshape(-1), out[1].reshape(-1)
+    pull_real, pull_imaginary = np.empty(len(real), np.float32), np.empty(len(real), np.float32)
+    for turn in range(2 * _ROUNDS):
+        axis = turn % 2
+        gap = wave.shape[2] if axis else 1
+        cos, sin, sense, share = links[0, axis], links[1, axis], links[2, axis], normal[axis].reshape(-1)
+        next_real, next_imaginary = real[gap:], imaginary[gap:]
+        for p in range(len(next_real)):
+            rate = abs(sense[p]) * (F(1) - F(1 - _SIDEWAYS) * share[p] * share[p]) * F(1 / 3)
+            a, b = next_real[p], next_imaginary[p] * sense[p]
+            pull_real[p] = rate * (a * cos[p] + b * sin[p] - real[p])
+            pull_imaginary[p] = rate * (b * cos[p] - a * sin[p] - imaginary[p])
+        for p in range(len(next_real)):
+            real[p] += pull_real[p]
+            imaginary[p] += pull_imaginary[p]
+        for p in range(len(next_real)):
+            next_real[p] -= pull_real[p] * cos[p] - pull_imaginary[p] * sin[p]
+            next_imaginary[p] -= (pull_imaginary[p] * cos[p] + pull_real[p] * sin[p]) * sense[p]
+    return out

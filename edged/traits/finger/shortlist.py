@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.jit import kernel
-from edged.traits.finger.descriptors import ones
-from edged.traits.finger.template import WORDS, Words
+from edged.traits.finger.descriptors import WORDS, Words, contrast, descriptor
+from edged.traits.finger.seeds import disagreement, pose
 from edged.transforms.directional import Floats
 
+F = np.float32
 KEPT = 32  # minutiae of each reference
 _PAGE = 512  # references; the index grows by pages, so that nothing is ever copied
 _POOL = ThreadPoolExecutor(4, "finger-shortlist")
@@ -64,46 +65,42 @@ def _scan(words: Words, poses: Floats, probe_words: Words, probe_poses: Floats, 
     """words [slot, word, minutia], poses [slot, (x, y, cos, sin), minutia], a probe's alike -> out [slot]."""
     kept = words.shape[2]
     best = np.empty(kept, np.int64)
-    pairs = np.empty((5, kept), np.float32)
-    for slot in range(len(out)):
+    pairs = np.empty((7, kept), np.float32)
+    for slot in range(len(out) if probe_words.shape[1] else 0):
         _nearest(words[slot], probe_words, best)
-        out[slot] = _vote(poses[slot], probe_poses, best, pairs) if probe_words.shape[1] else 0
+        out[slot] = _vote(poses[slot], probe_poses, best, pairs)
 
 
 @kernel
 def _nearest(words: Words, probe: Words, best: NDArray[np.int64]) -> None:
-    """For each minutia of words [word, minutia], its best likeness times 64 plus the probe's minutia that has it."""
+    """Fill best [minutia] with its greatest likeness times 64, plus the probe's minutia that has it."""
     best[:] = 0
     for j in range(probe.shape[1]):
-        on, a, b, c, d = probe[0, j], probe[1, j], probe[2, j], probe[3, j], probe[4, j]
+        one = descriptor(probe, j)
         for i in range(len(best)):
-            both = on & words[0, i]
-            differ = ones((a ^ words[1, i]) & both) + ones((b ^ words[2, i]) & both)
-            differ += ones((c ^ words[3, i]) & both) + ones((d ^ words[4, i]) & both)
-            best[i] = max(best[i], (ones(both) - 2 * differ + 16) * 64 + j)
+            shared, differ = contrast(one, words, i)
+            best[i] = max(best[i], (shared - 2 * differ + 16) * 64 + j)
 
 
 @kernel
-def _vote(poses: Floats, probe: Floats, best: NDArray[np.int64], pairs: Floats) -> np.float32:
-    """The greatest weight of pairs that agree with one pair on where the probe lies."""
+def _vote(poses: Floats, probe: Floats, best: NDArray[np.int64], pairs: Floats) -> F:
+    """The most likeness that agrees with one pair on where the probe lies. pairs is room to work in."""
     for i in range(len(best)):
         j = best[i] & 63
-        pairs[0, i], pairs[1, i], pairs[4, i] = probe[0, j], probe[1, j], best[i] >> 6
-        pairs[2, i] = probe[2, j] * poses[2, i] + probe[3, j] * poses[3, i]
-        pairs[3, i] = probe[3, j] * poses[2, i] - probe[2, j] * poses[3, i]
-    most = np.float32(0)
+        pairs[0, i], pairs[1, i], pairs[2, i], pairs[3, i] = (
+            poses[0, i],
+            poses[1, i],
+            probe[0, j],
+            probe[1, j],
+        )
+        pairs[4, i] = probe[2, j] * poses[2, i] + probe[3, j] * poses[3, i]
+        pairs[5, i] = probe[3, j] * poses[2, i] - probe[2, j] * poses[3, i]
+        pairs[6, i] = best[i] >> 6
+    most = F(0)
     for k in range(len(best)):
-        total = np.float32(0)
+        one, total = pose(pairs, k), F(0)
         for i in range(len(best)):
-            dx, dy = poses[0, i] - poses[0, k], poses[1, i] - poses[1, k]
-            cos, sin = (
-                np.float32(0.5) * (pairs[2, k] + pairs[2, i]),
-                np.float32(0.5) * (pairs[3, k] + pairs[3, i]),
-            )
-            ex, ey = pairs[0, i] - pairs[0, k], pairs[1, i] - pairs[1, k]
-            rx, ry = ex - cos * dx + sin * dy, ey - sin * dx - cos * dy
-            miss = (rx * rx + ry * ry) / (np.float32(100) + np.float32(0.02) * (dx * dx + dy * dy))
-            fit = np.float32(1) - miss - np.float32(12) * (np.float32(1) - cos * cos - sin * sin)
-            total += max(fit, np.float32(0)) * pairs[4, i] * np.float32(ex * ex + ey * ey > 0)
+            miss, _ = disagreement(one, pairs, i, F(100), F(0.02), F(12))
+            total += max(F(1) - miss, F(0)) * pairs[6, i]
         most = max(most, total)
     return most

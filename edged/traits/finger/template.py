@@ -1,4 +1,4 @@
-"""A fingerprint's template: its minutiae, their descriptors, and the ridge wave in every cell."""
+"""A fingerprint's template: its minutiae, and the ridge wave in every cell that lies on the finger."""
 
 import struct
 from typing import NamedTuple
@@ -6,65 +6,57 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edged.jit import kernel
 from edged.traits.base import Template
-from edged.traits.finger.ridges import Ridges
+from edged.traits.finger.descriptors import Cells, Words, describe
 from edged.transforms import steered
 from edged.transforms.directional import Floats
 
-Cells = NDArray[np.uint16]
-"""[row, column]. From the top bit down: direction (6 bits), period (4), phase (4), quality (2); 0 off the finger."""
-Words = NDArray[np.uint64]
-WORDS = 5
 _HEADER = struct.Struct("<4H")  # minutiae, rows, columns, cells on the finger
-_UNITS = np.array([1 / 8, 1 / 8, 2 * np.pi / 2**16, 1 / 2**12], np.float32)
+_UNITS = np.array([[1 / 8], [1 / 8], [2 * np.pi / 65535], [1 / 4096]], np.float32)
 
 
 class Print(NamedTuple):
-    """A template, unpacked."""
+    """A template, ready to compare."""
 
     minutiae: Floats  # [(x, y, angle, quality), minutia], best first
     descriptors: Words  # [word, minutia]
     cells: Cells
 
 
-def cells_of(ridges: Ridges) -> Cells:
-    wave, direction, period, quality = (
-        field[::2, ::2] for field in (ridges.wave, ridges.direction, ridges.period, ridges.quality)
-    )
+def cells_of(direction: Floats, period: Floats, phase: Floats, quality: Floats) -> Cells:
+    """Samples of `Ridges`, in 16 bits each."""
     turn = (direction * np.float32(64 / np.pi)).astype(np.int32).clip(0, 63)
-    phase = np.rint(np.angle(wave) * np.float32(8 / np.pi)).astype(np.int32) & 15
-    grade = 1 + (quality > 0.5) + (quality > 0.7).astype(np.int32)
-    cells = turn << 10 | steered.period_index(period) << 6 | phase << 2 | grade
+    sixteenths = np.rint(phase * np.float32(8 / np.pi)).astype(np.int32) & 15
+    grade = (quality > 0.5).astype(np.int32) + (quality > 0.7) + 1
+    cells = turn << 10 | steered.period_index(period) << 6 | sixteenths << 2 | grade
     return np.where(quality > 0, cells, 0).astype(np.uint16)
 
 
-def pack(finger: Print) -> Template:
-    on = finger.cells > 0
-    return b"".join(
-        (
-            _HEADER.pack(finger.minutiae.shape[1], *on.shape, on.sum()),
-            finger.descriptors.tobytes(),
-            (finger.minutiae / _UNITS[:, None]).astype(np.uint16).tobytes(),
-            finger.cells[on].tobytes(),
-            np.packbits(on).tobytes(),
-        )
-    )
-
-
-def minutiae_in(template: Template) -> tuple[Floats, Words]:
-    """The minutiae and their descriptors alone."""
-    count = _HEADER.unpack_from(template)[0]
-    words = np.frombuffer(template, np.uint64, WORDS * count, _HEADER.size)
-    values = np.frombuffer(template, np.uint16, 4 * count, _HEADER.size + words.nbytes)
-    return values.reshape(4, count) * _UNITS[:, None], words.reshape(WORDS, count).copy()
+def pack(minutiae: Floats, cells: Cells) -> Template:
+    """The header, the minutiae, the cells on the finger, and a bit for each cell that says if it is."""
+    on = cells > 0
+    header = _HEADER.pack(minutiae.shape[1], *on.shape, np.count_nonzero(on))
+    values = np.rint(minutiae / _UNITS).astype(np.uint16)
+    return header + values.tobytes() + cells[on].tobytes() + np.packbits(on).tobytes()
 
 
 def unpack(template: Template) -> Print:
     count, rows, columns, on = _HEADER.unpack_from(template)
-    start = _HEADER.size + 8 * (WORDS + 1) * count
-    bits = np.frombuffer(template, np.uint8, offset=start + 2 * on)
+    values = np.frombuffer(template, np.uint16, 4 * count + on, _HEADER.size)
+    bits = np.frombuffer(template, np.uint8, (rows * columns + 7) // 8, _HEADER.size + values.nbytes)
+    minutiae = values[: 4 * count].reshape(4, count) * _UNITS
+    cells = _spread(values[4 * count :], bits, rows, columns)
+    return Print(minutiae, describe(minutiae, cells), cells)
+
+
+@kernel
+def _spread(values: NDArray[np.uint16], bits: NDArray[np.uint8], rows: int, columns: int) -> Cells:
+    """Put the values [cell on the finger] where the packed bits [byte] are set."""
     cells = np.zeros(rows * columns, np.uint16)
-    cells[np.unpackbits(bits, count=rows * columns).view(np.bool_)] = np.frombuffer(
-        template, np.uint16, on, start
-    )
-    return Print(*minutiae_in(template), cells.reshape(rows, columns))
+    taken = 0
+    for cell in range(len(cells)):
+        if bits[cell >> 3] & (128 >> (cell & 7)) and taken < len(values):
+            cells[cell] = values[taken]
+            taken += 1
+    return cells.reshape(rows, columns)

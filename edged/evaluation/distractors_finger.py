@@ -1,0 +1,103 @@
+"""People who do not exist, to fill a gallery: templates drawn straight from a model of fingers.
+
+Each finger has its own flow (round cores and deltas, after Sherlock and Monro), period and minutiae. Each
+touch turns, shifts and stretches it, covers a different part, and loses and gains minutiae. They cost a
+search what real people cost, and crowd its shortlist likewise. The ridges' phase is left random, so they
+are no use as probes or for measuring false matches.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edged.traits.base import Template
+from edged.traits.finger.flow import CELL
+from edged.traits.finger.minutiae import MOST
+from edged.traits.finger.template import cells_of, pack
+
+Places = NDArray[np.complex64]
+_REFERENCES = 4
+_ROWS, _COLUMNS = 61, 55  # the scanner's picture, in cells
+_MIDDLE = np.complex64(complex(_COLUMNS, _ROWS) * CELL / 2)
+_GRID = ((np.arange(_COLUMNS) + 1j * np.arange(_ROWS)[:, None]) * CELL - _MIDDLE).astype(np.complex64)
+
+
+def people(count: int, seed: int) -> Iterator[list[Template]]:
+    """Each person's four references. The same seed gives the same people."""
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        finger = _Finger(rng)
+        yield [_touch(finger, rng) for _ in range(_REFERENCES)]
+
+
+class _Finger:
+    """Places are in pixels from the middle of the pad, as column + i row."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        def near(x: float, y: float, spread: float) -> complex:
+            return complex(*rng.normal((x, y), spread))
+
+        core, hand, kind = near(0, -15, 20), rng.choice((-1, 1)), rng.random()
+        if kind < 0.06:  # an arch: a core that its delta nearly cancels
+            self.cores, self.deltas = [core], [core + near(0, 35, 6)]
+        elif kind < 0.68:  # a loop
+            self.cores, self.deltas = [core], [core + near(hand * 85, 115, 28)]
+        else:  # a whorl
+            self.cores = [core, core + near(0, 35, 14)]
+            self.deltas = [core + near(side * 125, 135, 25) for side in (-1, 1)]
+        self.tip = core.imag
+        self.ripples = rng.normal(0, 0.014, (3, 2)).astype(np.float32)
+        self.period = rng.normal(9.2, 0.7)
+        scattered = rng.uniform(-220, 220, (rng.integers(65, 125), 2))
+        clustered = rng.normal((core.real, core.imag), 40, (rng.integers(4, 12), 2))
+        self.minutiae = (np.vstack([scattered, clustered]) @ (1, 1j)).astype(np.complex64)
+        self.senses = rng.integers(2, size=len(self.minutiae)) * np.pi
+        self.qualities = rng.uniform(0.35, 0.95, len(self.minutiae))
+
+    def flow(self, at: Places) -> NDArray[np.float32]:
+        """The angle along the ridges."""
+        doubled = np.ones_like(at)
+        for core, delta in zip(self.cores, self.deltas, strict=True):
+            doubled *= (at - core) * (at - delta).conj()
+        x, y = at.real.copy(), at.imag.copy()
+        angle: NDArray[np.float32] = np.angle(doubled) / 2
+        angle += np.clip((self.tip + 60 - y) / 300, 0, 0.45) * np.tanh(x / 100)  # real tips go on arching
+        for phase, (across, down) in enumerate(self.ripples):
+            angle += 0.07 * np.sin(across * x + down * y + 2 * phase)
+        return angle
+
+
+def _touch(finger: _Finger, rng: np.random.Generator) -> Template:
+    turn, shift = rng.normal(0, 0.14), complex(*rng.normal(0, (16, 26)))
+    motion = complex(np.exp(1j * turn) * rng.normal(1, 0.015))
+    width, height = rng.normal((128, 190), (12, 15)).tolist()
+
+    def touches(at: Places, margin: float) -> NDArray[np.bool_]:
+        inside = (at.real / (width - margin)) ** 2 + (at.imag / (height - margin)) ** 2 < 1
+        return np.asarray(inside & (abs(at.real) < _MIDDLE.real - 9) & (abs(at.imag) < _MIDDLE.imag - 6))
+
+    on = touches(_GRID, 0)
+    across = finger.flow((_GRID[on] - shift) / motion) + (turn + np.pi / 2)
+    across += 0.04 * rng.standard_normal(len(across), np.float32)
+    phase, quality = rng.random((2, len(across)), np.float32)
+    cells = np.zeros(on.shape, np.uint16)
+    period = np.full(len(across), finger.period, np.float32)
+    cells[on] = cells_of(across - np.pi * np.floor(across / np.pi), period, 2 * np.pi * phase, 0.4 + quality)
+
+    kept, false = rng.random(len(finger.minutiae)) < 0.88, rng.integers(4, 20)
+    places = np.append(finger.minutiae[kept], rng.uniform(-200, 200, (false, 2)) @ (1, 1j))
+    angles = finger.flow(places) + turn + np.append(finger.senses[kept], rng.integers(2, size=false) * np.pi)
+    qualities = np.append(finger.qualities[kept], rng.uniform(0.2, 0.6, false))
+    noise = rng.standard_normal((4, len(places)))
+    places = places * motion + shift + 2 * (noise[0] + 1j * noise[1])
+    minutiae = np.array(
+        [
+            places.real + _MIDDLE.real,
+            places.imag + _MIDDLE.imag,
+            (angles + 0.07 * noise[2]) % (2 * np.pi),
+            (qualities + 0.08 * noise[3]).clip(0.05, 1),
+        ],
+        np.float32,
+    )[:, touches(places, 6)]
+    return pack(minutiae[:, np.argsort(-minutiae[3])[:MOST]], cells)
