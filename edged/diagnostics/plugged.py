@@ -1,7 +1,6 @@
 """What is plugged in, and the line that binds a reader to each."""
 
 import collections
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +39,7 @@ def inventory(
             "camera",
             "".join(filter(str.isprintable, camera.name)),  # the device chooses its own name
             camera.node,
-            f"camera = {json.dumps(camera.device)}",
+            camera.binding,
             [n for n, r in real.items() if r.camera and Path(r.camera).resolve() == Path(camera.node)],
         )
         for camera in cameras

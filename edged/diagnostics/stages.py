@@ -44,8 +44,8 @@ def _grey(values: NDArray[Any]) -> Image:
         return values.copy()
     real = np.nan_to_num((np.abs(values) if np.iscomplexobj(values) else values).astype(np.float32))
     low, high = np.quantile(real, [0.005, 0.995])
-    if low == high:  # a few marks on an even ground
-        low, high = real.min(), real.max()
+    if low == high:  # a few marks on an even ground, or a mask that is full
+        low, high = min(real.min(), 0), real.max()
     return np.asarray(255 * np.clip((real - low) / (high - low or 1), 0, 1), np.uint8)
 
 

@@ -23,6 +23,7 @@ def shown(values):
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int16, np.float32, np.complex64])
 def test_every_kind_of_stage_uses_the_whole_grey_scale(dtype):
     assert np.array_equal(shown(np.eye(300).astype(dtype)), 255 * np.eye(300))
+    assert shown(np.ones((4, 4), dtype)).min() == 255
 
 
 @pytest.mark.parametrize("count", [1, 3, 8, 13, 32])

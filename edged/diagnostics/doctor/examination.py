@@ -24,7 +24,9 @@ def examine(site: Site, watch_s: float, progress: Progress = silent) -> list[Fin
     if found[0].status == "fail":
         return [*found, *guarded("compile cache", box.compile_cache(site))]
     seen = _Seen()
+    progress("watching the readers", 0, 1)
     found += guarded("daemon", _daemon(site, watch_s, seen))
+    progress("watching the readers", 1, 1)
     found += guarded("key permissions", storage.permissions(site))
     found += guarded("store", storage.store(site, progress))
     sound = found[-1].status != "fail"
@@ -101,4 +103,4 @@ def _reader(site: Site, name: str, seen: _Seen, store_sound: bool) -> Iterator[F
     if reader.trait != "finger" and watched.state.ready:
         yield from camera.picture(name, reader, watched)
         if store_sound:
-            yield from camera.mirroring(site, name, watched.pictures)
+            yield from guarded(f"reader {name} mirroring", camera.mirroring(site, name, watched.pictures))

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -60,8 +61,9 @@ def _unexpected(error: Exception) -> tuple[str, str]:
         return "another program keeps the store locked.", "Stop it; `fuser` on store.db shows which."
     if code:
         return f"the store is damaged: {error}.", RESTORE
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
     return (
-        f"the check ended in an unexpected {type(error).__name__}.",
+        f"the check ended in a {type(error).__name__}, at line {line} of {frame.f_globals['__name__']}.",
         "If the store is damaged, restore a backup with `edged restore`. Otherwise report this as a bug.",
     )
 

@@ -145,6 +145,12 @@ def test_a_home_folder_is_not_named():
     )
 
 
+def test_an_unexpected_error_is_placed_but_not_quoted():
+    (finding,) = findings.guarded("store", (int(name) for name in ["zenobia"]))
+    assert finding.status == "fail" and "ValueError" in finding.detail and __name__ in finding.detail
+    assert "zenobia" not in finding.detail + finding.fix
+
+
 def test_users_text_stays_text(rig, tmp_path):
     rig.append("'<script>`</code><img src=x>[bold]' = 1\n")
     told = rig.attempt("doctor", "--report", tmp_path / "report.html")
