@@ -112,8 +112,8 @@ class _Runner:
                 raise datasets.nothing_found(extractor, f"{failures:,} of {len(samples):,} images")
             if failures:
                 self.notes.append(
-                    f"{extractor.name} found no {trait} in {failures:,} of {len(samples):,} images, "
-                    "which get the lowest score."
+                    f"{extractor.name} found no {trait} in {failures:,} of {len(samples):,} images. "
+                    "A probe without a template gets the lowest score."
                 )
             self._samples[extractor.name] = samples
         return sum(s.extract_ms or 0 for each in method.extractors for s in self._samples[each.name]) / 1000
@@ -166,5 +166,7 @@ def run(
 
 
 def _fused(traits: Sequence[Scores]) -> Scores:
-    score = evidence(np.stack([each.fmr for each in traits], axis=-1))
-    return Scores(traits[0].plan, score, 10**-score, np.any([each.scored for each in traits], axis=0))
+    """As for the published fusions, and at a door, a try that lacks either trait fails."""
+    scored = np.logical_and.reduce([each.scored for each in traits])
+    score = evidence(np.stack([np.where(scored, each.fmr, 1) for each in traits], axis=-1))
+    return Scores(traits[0].plan, score, 10**-score, scored)
