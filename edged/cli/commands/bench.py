@@ -1,0 +1,79 @@
+"""`edged bench`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edged.cli.options import DEFAULT_SITE, JsonOption
+from edged.cli.output import print_json, print_table, progress
+from edged.errors import EdgedError
+from edged.signals import stop_on_signal
+
+app = typer.Typer()
+
+Pictures = Annotated[Path | None, typer.Option(metavar="DIR", help="Real pictures, as DIR/subject/image.")]
+
+
+@app.command()
+def bench(
+    gallery: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="People enrolled.")] = 1000,
+    touches: Annotated[int, typer.Option(min=10, max=100_000, help="Touches timed at each door.")] = 200,
+    finger: Pictures = None,
+    palm: Pictures = None,
+    face: Pictures = None,
+    json: JsonOption = False,
+    site: Annotated[Path, typer.Option(hidden=True)] = DEFAULT_SITE,
+) -> None:
+    """Measure speed and memory on a temporary site, with four references a person. Yours is not touched."""
+    stop = stop_on_signal()
+    from edged.diagnostics.bench import figures, run
+
+    with progress() as shown:
+
+        def step(stage: str, done: int, total: int) -> None:
+            if stop.is_set():
+                raise EdgedError("the bench was interrupted. Nothing of it is left.")
+            shown(stage, done, total)
+
+        result = run.run(gallery, touches, {"finger": finger, "palm": palm, "face": face}, step)
+    print_json(result) if json else _show(result)
+    for trait in run.TRAITS:
+        if doubt := figures.doubt(trait, result[trait]["answers"]):
+            raise EdgedError(doubt)
+
+
+def _show(result: dict[str, Any]) -> None:
+    doors = {trait: result[trait] for trait in ("finger", "palm")}
+    rows = []
+    for trait, door in doors.items():
+        rows.append(_row(f"{trait} extraction", door, "extract", "NBIS, in CPU time"))
+        rows.append(_row(f"{trait} verdict", door, "decide", "NBIS"))
+    for title, key in (("face extraction", "face"), ("NBIS extraction", "nbis")):
+        rows += [_row(title, result[key], "extract")] if result[key] else []
+    rows.append(_row("contourlet, 256x256", result["contourlet"], "decompose", "wavedec2"))
+    rows.append(_row("pywt.wavedec2", result["contourlet"], "wavedec2"))
+    print(f"People: {result['gallery']:,}. Cores: {result['cores']} ({result['machine']}).\n")
+    print_table(("work", "median ms", "p99 ms", "ratio", "p99 ratio", "to"), rows)
+    print()
+    print_table(
+        ("door", "pictures", *(word.replace("_", " ") for word in result["palm"]["answers"])),
+        ((trait, door["pictures"], *door["answers"].values()) for trait, door in doors.items()),
+    )
+    rates = ", ".join(f"{door['touches_per_s']:g} {trait}" for trait, door in doors.items())
+    enrolling = ", ".join(f"{d['enrol_ms']:.0f} ms {trait}" for trait, d in doors.items() if d["enrol_ms"])
+    print(f"\nTouches a second: {rates}, {result['touches_per_s']:g} with both doors busy.")
+    print(f"Enrolling one more: {enrolling or 'every newcomer was turned down'}.")
+    print(
+        f"The daemon is ready in {result['start_s']:.1f} s. Its galleries load in {result['load_s']:.1f} s."
+    )
+    print(f"Resident memory: {result['rss_mb']:.0f} MB, and {result['peak_rss_mb']:.0f} MB at most.")
+    if not result["nbis"]:
+        print("For ratios to NBIS, run `pip install nbis-py`.")
+    if not result["face"]:
+        print("To time faces too, run `edged models fetch`.")
+
+
+def _row(title: str, figures: dict[str, Any], work: str, unit: str = "") -> tuple[str | None, ...]:
+    values = [figures.get(f"{work}_{key}") for key in ("ms", "p99_ms", "ratio", "p99_ratio")]
+    return title, *(None if value is None else f"{value:.2f}" for value in values), unit * bool(values[2])

@@ -1,0 +1,1 @@
+"""`edged bench`: this box's speed and memory, on a temporary site of any size."""
