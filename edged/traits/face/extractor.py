@@ -11,7 +11,7 @@ from edged.traits.face.template import pack
 
 class FaceExtractor:
     name = "face-discriminant"
-    version = 3
+    version = 4
     trait: Trait = "face"
 
     def __init__(self, detector: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Turning a face towards the camera, by how far its nose stands to one side."""
+"""Turning a face towards the camera, by how far its nose stands from its usual place."""
 
 import cv2
 import numpy as np
@@ -16,7 +16,6 @@ def frontal(image: Image, face: Face) -> Image:
     canon, seen = CANON @ (1, 1j), face.upright_landmarks @ (1, 1j)
     rigid = np.column_stack([canon, np.ones(len(canon))])
     lean = np.linalg.lstsq(np.column_stack([rigid, _depth(CANON)]), seen)[0][2]
-    lean = complex(lean.real, lean.imag / 2)  # a low nose may be a nod or just a long nose
     turn, shift = np.linalg.lstsq(rigid, seen - lean * _depth(CANON))[0]
     source = (turn * _PLANE + shift + lean * _RELIEF) * _SOURCE_PX + (_SOURCE_MARGIN_PX - 0.5) * (1 + 1j)
     upright = cv2.GaussianBlur(cut(image, face, _SOURCE_PX, _SOURCE_MARGIN_PX), (0, 0), 0.5)
