@@ -39,7 +39,8 @@ def impression(hand: int, take: int) -> NDArray[np.uint8]:
     rng = np.random.default_rng([_SEED, hand, take, 1])
     skin, cover = _drawn(hand)
     centre = _ORIGIN + np.array([0, 0.2 * _SPAN])
-    pose = cv2.getRotationMatrix2D(centre.tolist(), 90 + rng.uniform(-14, 14), rng.uniform(0.95, 1.12))
+    turn = cv2.getRotationMatrix2D(centre.tolist(), 90 + rng.uniform(-14, 14), rng.uniform(0.95, 1.12))
+    pose = np.asarray(turn, np.float64)
     pose[:, :2] += rng.normal(0, 0.012, (2, 2))  # a slight tilt
     pose[:, 2] = np.array([WIDTH * 0.5, HEIGHT * 0.54]) + rng.uniform(-18, 18, 2) - pose[:, :2] @ centre
     seen, covered = (

@@ -20,10 +20,11 @@ from edged.traits.palm.poses import (
 )
 from edged.transforms.directional import Floats
 
+# Tuned on palms 1 to 125 of `tongji-roi`, also turned, scaled and shifted, and 1 to 100 of `casia-hand`.
 _TRIED_POSES = 3
-_PROMISING = 0.115
-_STIFFNESS = 0.005
-_HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)
+_PROMISING = 0.115  # the agreement of a quick fit
+_STIFFNESS = 0.005  # agreement lost for each squared step that a block moves
+_HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)  # bits
 _NEAR = np.argsort(REMOTENESS, kind="stable")[:256]
 
 

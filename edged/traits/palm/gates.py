@@ -19,44 +19,49 @@ TOO_BRIGHT = Refusal("too_bright", "It is too bright. Hold your hand further fro
 OUTLINE = Refusal("outline_in_region", "Hold your hand flat, facing the camera, with nothing over the palm.")
 BLURRED = Refusal("blurred", "Hold your hand still, at the distance where the camera is in focus.")
 
-_GUESS_EVIDENCE = 2.0  # when a valley is hidden
-_SURE_EVIDENCE = 4.0
+# Set on palms 1 to 100 of `casia-hand`, as they are and degraded. Their least sharpness is 0.58.
 _LEAST_IN_VIEW = 0.9
 _LEAST_SIDE_PX = 80
 _DARKEST = 30
+_DIM = 60  # noise hides detail here, which more light would bring back
 _MOST_BURNT = 0.4
 _LEAST_SKIN = 0.85
 _LEAST_SHARPNESS = 0.55
-_NOISE_SHARE = 0.1  # of the finest level's power that sensor noise also puts into the next
+_NOISE_SHARE = 0.1  # of the finest level's power, which sensor noise also puts into the next
+
+_GUESS_EVIDENCE = 2.0  # needed when a valley is hidden
+_SURE_EVIDENCE = 4.0
+_SKIN_PEAKEDNESS = 1.55  # palms have 1.3 to 1.45; a wall or a cheek with an edge in it has more
 
 
 @dataclass(frozen=True)
 class Condition:
-    """The state of a region. Shares are of its area."""
+    """The state of a region. The first three are shares of its area."""
 
     in_view: float
     skin: float
-    brightness: float
     burnt: float
+    brightness: float
     sharpness: float  # level 2 against level 3, without what sensor noise adds
+    peakedness: float  # level 3's deviation against its mean magnitude
     side_px: float
 
 
 def condition_of(region: Image, in_view: Mask, skin: Mask, side_px: float) -> Condition:
     """The masks are half the region's size. It was `side_px` across in the picture."""
+    levels, inner = pyramid(region, 3), skin[4:-4, 4:-4]
     # Mean magnitudes, so that a few strong lines do not speak for the whole palm.
     finest, fine, coarse = (
-        float(np.abs(level[8:-8:2, 8:-8:2][skin[4:-4, 4:-4]]).sum()) / max(skin[4:-4, 4:-4].sum(), 1)
-        for level in pyramid(region, 3)
+        float(np.abs(level[8:-8:2, 8:-8:2][inner]).sum() / max(inner.sum(), 1)) for level in levels
     )
     noise_share = _NOISE_SHARE * max(len(region) / side_px, 1) ** 3  # enlarged noise is coarser
-    detail = math.sqrt(max(fine**2 - noise_share * finest**2, 0))
     return Condition(
         in_view=float(in_view.mean()),
         skin=float(skin.mean()),
-        brightness=float(region.mean()),
         burnt=float((region >= 253).mean()),
-        sharpness=detail / (coarse + 0.01),
+        brightness=float(region.mean()),
+        sharpness=math.sqrt(max(fine**2 - noise_share * finest**2, 0)) / (coarse + 0.01),
+        peakedness=float(levels[2].std() / (np.abs(levels[2]).mean() + 1e-6)),
         side_px=side_px,
     )
 
@@ -69,14 +74,16 @@ def refusal_for(condition: Condition, hand: Hand | None) -> Refusal | None:
         (condition.brightness < _DARKEST, TOO_DARK),
         (condition.burnt > _MOST_BURNT, TOO_BRIGHT),
         (condition.skin < _LEAST_SKIN, OUTLINE),
-        (condition.sharpness < _LEAST_SHARPNESS, BLURRED),
+        (condition.sharpness < _LEAST_SHARPNESS, TOO_DARK if condition.brightness < _DIM else BLURRED),
     )
     fault = next((refusal for failed, refusal in gates if failed), None)
     if hand is None or hand.evidence >= _SURE_EVIDENCE:
         return fault
-    if fault or hand.evidence < HAND_EVIDENCE:  # a doubtful outline around a poor palm is something else
+    # A doubtful outline is believed only around a faultless palm, and sooner if that looks like skin.
+    evidence = hand.evidence + (2 if condition.peakedness < _SKIN_PEAKEDNESS else -1)
+    if fault or evidence < HAND_EVIDENCE:
         return NO_HAND
-    return FINGERS_CLOSED if hand.valleys_seen < 3 and hand.evidence < _GUESS_EVIDENCE else None
+    return FINGERS_CLOSED if hand.valleys_seen < 3 and evidence < _GUESS_EVIDENCE else None
 
 
 def quality_of(condition: Condition, hand: Hand | None) -> float:

@@ -40,7 +40,8 @@ def _from_region(region: Image, seen: Mask, hand: Hand | None, frame: Image, obs
     refusal = refusal_for(condition, hand)
     if refusal is NO_HAND:
         return Extraction(template, refusal)
-    return Extraction(template, refusal, quality_of(condition, hand), hand and place_of(hand, frame))
+    place = None if hand is None else place_of(hand, frame)
+    return Extraction(template, refusal, quality_of(condition, hand), place)
 
 
 class PalmMethod:

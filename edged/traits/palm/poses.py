@@ -16,7 +16,7 @@ Words = NDArray[np.uint64]
 Integers = NDArray[np.int64]
 
 TURNS_DEG = np.arange(-3, 4) * 6.0
-SCALES = 1.1 ** np.arange(-2, 3)
+SCALES = np.array([1.1**power for power in range(-2, 3)])
 MARGIN = 32
 """Pixels of canvas around the region: the widest shift and the widest play of a block."""
 PITCH = (SIZE + 2 * MARGIN) // 4

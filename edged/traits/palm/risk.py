@@ -11,8 +11,8 @@ from edged.transforms.directional import Floats
 Doubles = NDArray[np.float64]
 
 _CHANCE = 0.0462  # strangers' usual agreement after a full search, per unit of both codes' spread
-_CERTAIN_UP_TO = 1.06
-_DECADE = 0.1  # observed: 0.09 at a rate of 1e-2, falling to 0.06 at 1e-4
+_CERTAIN_UP_TO = 1.14  # 1.06 covers strangers; the rest is for a person's other hand, seen in a mirror
+_DECADE = 0.1  # of score; the observed rate falls tenfold every 0.06 to 0.09
 
 
 def score(agreement: Floats, probe_spread: float, reference_spreads: Floats) -> Floats:
