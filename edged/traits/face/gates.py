@@ -16,9 +16,10 @@ _TOO_DARK = Refusal("too_dark", "More light must fall on the face.")
 _TOO_BRIGHT = Refusal("too_bright", "Less light must fall on the face.")
 _TURNED = Refusal("turned_away", "Look straight at the camera.")
 _BLURRED = Refusal("blurred", "Hold still.")
+_COVERED = Refusal("covered", "Show your eyes, nose and mouth.")
 
-# Each pair is the limit, then the value beyond which a picture gets no better. The limits lie just
-# outside the 99th percentile of orl, georgia-tech, faces94 and faces96.
+# Each pair is the limit, then the value beyond which a picture gets no better. The limits lie
+# outside nearly all the pictures of orl, georgia-tech, faces94 and faces96.
 _SIZE_PX = (52.0, 130.0)
 _EDGE_GAP = (0.085, 0.2)  # from the outermost landmark to the frame's edge, in face sizes
 _BRIGHTNESS = (26.0, 80.0)
@@ -27,17 +28,33 @@ _YAW = (0.1, 0.0)  # how far the nose stands to one side, in face sizes
 _ROLL_DEG = (35.0, 5.0)
 _CONFIDENCE = (0.8, 0.9)  # the detector doubts a face that is upside down or in profile
 _SMEAR = (1.8, 1.2)  # how many times finer the detail is one way than the other; motion does that
-_UPRIGHT_DETAIL = 0.65  # a still face has less detail across than down
 _SHARPNESS = (0.56, 0.9)  # the strength of pyramid level 2 over that of level 3
-_INNER = np.s_[22:78, 22:70]  # brows to chin
+# Two strangers behind like masks or dark glasses would pass for each other.
+_MOUTH_DETAIL = (0.33, 0.6)  # beside that of the eyes and brows
+_MOUTH_REGULARITY = (0.25, 0.4)
+_EYE_DETAIL = (0.5, 0.8)  # beside that of the whole face
+_EYE_SHADE = (1.45, 1.1)  # the logarithm of how much darker than the cheeks
+
+_UPRIGHT_DETAIL = 0.65  # a still face has less detail across than down
+
+# Parts of the aligned picture.
+_INNER = np.s_[22:78, 22:70]
+_UPPER = np.s_[26:48, 22:70]
+_MOUTH = np.s_[54:74, 34:58]
+_EYES = np.s_[35:42, np.r_[27:37, 55:65]]
+_CHEEKS = np.s_[50:58, np.r_[27:37, 55:65]]
+_MOUTH_PATCHES = np.s_[5:8, 2:5]
 
 
-def judge(frame_shape: tuple[int, ...], face: Face, picture: Image) -> tuple[Refusal | None, float]:
+def judge(
+    frame_shape: tuple[int, ...], face: Face, picture: Image, regularity: Floats
+) -> tuple[Refusal | None, float]:
     """The first gate that the face fails, if any, and its quality from 0 to 1."""
     far_corner = np.array(frame_shape[::-1]) - 1
     edge_gap = np.minimum(face.landmarks, far_corner - face.landmarks).min() / face.size_px
     across = face.upright_landmarks[:, 0] - CANON[:, 0]
-    _, fine, coarse = (level[_INNER] for level in directional.pyramid(reflectance(picture), 3))
+    shades = reflectance(picture)
+    _, fine, coarse = directional.pyramid(shades, 3)
     margins = [
         (_TOO_FAR, _margin(face.size_px, _SIZE_PX)),
         (_CUT_OFF, _margin(edge_gap, _EDGE_GAP)),
@@ -45,21 +62,28 @@ def judge(frame_shape: tuple[int, ...], face: Face, picture: Image) -> tuple[Ref
         (_TOO_BRIGHT, _margin((picture[_INNER] >= 250).mean(), _GLARE)),
         (_TURNED, _margin(abs(across[2] - across[[0, 1, 3, 4]].mean()), _YAW)),
         (_TURNED, _margin(abs(np.angle(complex(*face.pose[:, 0]), deg=True)), _ROLL_DEG)),
-        (_BLURRED, _margin(fine.std() / (coarse.std() + 1e-6), _SHARPNESS)),
-        (_BLURRED, _margin(_smear(fine), _SMEAR)),
+        (_BLURRED, _margin(_strength(fine[_INNER], coarse[_INNER]), _SHARPNESS)),
+        (_BLURRED, _margin(_smear(fine[_INNER]), _SMEAR)),
         (_TURNED, _margin(face.score, _CONFIDENCE)),
+        (_COVERED, _margin(_strength(fine[_MOUTH], fine[_UPPER]), _MOUTH_DETAIL)),
+        (_COVERED, _margin(regularity[_MOUTH_PATCHES].mean(), _MOUTH_REGULARITY)),
+        (_COVERED, _margin(_strength(fine[_EYES], fine[_INNER]), _EYE_DETAIL)),
+        (_COVERED, _margin(np.median(shades[_CHEEKS]) - np.median(shades[_EYES]), _EYE_SHADE)),
     ]
     refusal = next((refusal for refusal, margin in margins if margin < 0), None)
     goodness = np.clip([margin for _, margin in margins], 0, 1)
     return refusal, float(goodness.mean() + goodness.min()) / 2
 
 
-def _margin(value: float, scale: tuple[float, float]) -> float:
+def _margin(value: float | np.floating, scale: tuple[float, float]) -> float:
     limit, best = scale
     return float(value - limit) / (best - limit)
 
 
+def _strength(band: Floats, beside: Floats) -> float:
+    return (float(band.std()) + 1e-6) / (float(beside.std()) + 1e-6)
+
+
 def _smear(band: Floats) -> float:
-    across, down = (float(np.diff(band, axis=axis).std()) + 1e-6 for axis in (1, 0))
-    ratio = across / down / _UPRIGHT_DETAIL
+    ratio = _strength(np.diff(band, axis=1), np.diff(band, axis=0)) / _UPRIGHT_DETAIL
     return max(ratio, 1 / ratio)

@@ -11,6 +11,7 @@ from edged.transforms.directional import Floats
 # A tile is 2x2 points 4 px apart, and a patch is 2x2 tiles. The outermost columns are left out: they
 # hold background, which at a door is the same for everybody.
 _ROWS, _COLUMNS = FACE_PX // 8, FACE_PX // 8 - 2
+PATCH_GRID = (_ROWS - 1, _COLUMNS - 1)
 _REACH = MARGIN_PX // 2  # shifts each way, in steps of 2 px
 _STEPS = np.arange(-_REACH, _REACH + 1)
 _SHIFT_COST = (0.003 * (_STEPS[:, None] ** 2 + _STEPS**2)).astype(np.float32).reshape(-1, 1)
@@ -65,4 +66,4 @@ def _patch_sums(tiles: Floats) -> Floats:
 
 
 def _patch_scale(tile_energy: Floats) -> Floats:
-    return 1 / np.sqrt(_patch_sums(tile_energy) + np.float32(1e-6))
+    return np.asarray((_patch_sums(tile_energy) + 1e-6) ** -0.5, np.float32)

@@ -5,13 +5,14 @@ measures of the picture alone predict that, so it is taken off the score even at
 """
 
 import functools
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from edged.traits.base import Image
 from edged.traits.face.features import FACE_PX, MARGIN_PX, SIDE_PX, edges, unit
-from edged.traits.face.patches import Fixed, Shifted
+from edged.traits.face.patches import PATCH_GRID, Fixed, Shifted
 from edged.transforms.directional import Floats
 
 # A least-squares fit to the likeness of strangers, on the first half of the subjects of orl, georgia-tech,
@@ -31,14 +32,20 @@ _SKETCH = [
 _COMPARED = np.s_[:, 3:43, 7:39]
 
 
-def plainness(picture: Image, face: Floats) -> float:
-    """This picture's part of a stranger's expected likeness; the other picture adds its own."""
+@dataclass(frozen=True)
+class Plainness:
+    expected: float  # this picture's part of a stranger's likeness; the other picture adds its own
+    regularity: Floats  # [row, column]: how like the sketch each patch is
+
+
+def plainness(picture: Image, face: Floats) -> Plainness:
     shifted = Shifted(face)
     symmetry = shifted.correlations(Fixed([face]))[:, 1].mean()
-    regularity = shifted.correlations(_sketch())[:, 0].mean()
+    regularity = shifted.correlations(_sketch())[:, 0].reshape(PATCH_GRID)
     blurred = edges(np.asarray(cv2.GaussianBlur(picture, (0, 0), 2), np.uint8))
     softness = unit(face[_COMPARED].ravel()) @ unit(blurred[_COMPARED].ravel())
-    return float(_PER_SYMMETRY * symmetry + _PER_REGULARITY * regularity + _PER_SOFTNESS * softness + _OFFSET)
+    expected = _PER_SYMMETRY * symmetry + _PER_REGULARITY * regularity.mean() + _PER_SOFTNESS * softness
+    return Plainness(float(expected) + _OFFSET, regularity)
 
 
 @functools.cache

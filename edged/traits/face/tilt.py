@@ -22,8 +22,8 @@ def tilt_deg(picture: Image) -> float:
         turn = cv2.getRotationMatrix2D((_MIDDLE_PX, _MIDDLE_PX), angle_deg, 1)
         turn[:, 2] -= _CORNER_PX
         # Steps down the face stay symmetric when the light comes from one side.
-        steps = cv2.warpAffine(smooth, turn, _SIZE_PX, borderMode=cv2.BORDER_REPLICATE)
-        steps = np.subtract(steps[2:], steps[:-2], dtype=np.float32)
+        level = cv2.warpAffine(smooth, turn, _SIZE_PX, borderMode=cv2.BORDER_REPLICATE)
+        steps = np.asarray(level[2:] - level[:-2], np.float32)
         steps /= np.sqrt(np.abs(steps) + 0.02)
         mirrored = steps[:, ::-1][:, _SLACK_PX:-_SLACK_PX]
         symmetry.append(float(cv2.matchTemplate(steps, mirrored, cv2.TM_CCORR_NORMED).max()))

@@ -1,0 +1,127 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from edged.evaluation.metrics import tradeoff
+from edged.progress import silent
+from edged.traits.face import discriminant
+from edged.traits.face.features import VECTOR_SIZE, unit
+from edged.traits.face.strangers import Strangers, fmr
+from edged.traits.face.template import energies_of, pack, plainness_of
+from tests.traits.face.scenes import method, people
+
+
+@pytest.fixture
+def orl(shared):
+    return people(shared, "orl", 20, 10)
+
+
+def site(shared, enrolled, learnt=None):
+    face = method(shared)
+    gallery = face.gallery(face.learn(enrolled[:learnt], silent))
+    for key, references in enumerate(enrolled):
+        gallery.add(key, references)
+    return gallery
+
+
+def rates(gallery, probes):
+    return np.array([[each.fmr for each in gallery.verify(probe, range(len(gallery)))] for probe in probes])
+
+
+@pytest.mark.parametrize(("name", "pictures", "most"), [("orl", 10, 0.015), ("georgia-tech", 13, 0.035)])
+def test_equal_error_rate_meets_its_target(shared, name, pictures, most):
+    everyone, half = people(shared, name, 20, pictures), pictures // 2
+    gallery = site(shared, [own[:half] for own in everyone])
+    scores = -rates(gallery, [probe for own in everyone for probe in own[half:]])
+    mated = np.eye(20, dtype=bool).repeat(pictures - half, axis=0)
+    assert tradeoff(scores[mated], scores[~mated]).eer <= most
+
+
+@pytest.mark.parametrize(("size", "learnt"), [(1, 1), (2, 2), (5, 5), (10, 10), (10, 5), (10, 0)])
+def test_regulars_pass_and_strangers_keep_to_the_rate_at_any_size(shared, orl, size, learnt):
+    regulars, strangers = [], []
+    for first in range(0, 10, size):
+        members = orl[first : first + size]
+        gallery = site(shared, [own[:4] for own in members], learnt)
+        regulars += [rates(gallery, own[4:])[:, key] for key, own in enumerate(members)]
+        strangers += [rates(gallery, [probe for own in orl[10:] for probe in own[::3]]).ravel()]
+    assert (np.concatenate(regulars) <= 1e-4).mean() >= 0.85
+    predicted = np.concatenate(strangers)
+    assert 0.01 < (predicted <= 0.1).mean() <= 0.15
+    assert (predicted <= 0.01).mean() <= 0.02 and predicted.min() > 1e-4
+
+
+def test_enrolment_can_tell_whether_frames_agree(shared, orl):
+    agreed = [rates(site(shared, [[each] for each in own[1:4]], 0), own[:1]).min() <= 0.05 for own in orl]
+    intruded = [
+        rates(site(shared, [[each] for each in own[1:4]], 0), other[:1]).min() <= 0.05
+        for own, other in itertools.pairwise(orl)
+    ]
+    assert sum(agreed) >= 19 and sum(intruded) <= 3
+
+
+def test_only_a_face_already_enrolled_is_a_duplicate(shared, orl):
+    gallery = site(shared, [own[:4] for own in orl[:10]])
+    best = [min(gallery.search(frame)[0].fmr for frame in own[4:8]) * 10 for own in orl]
+    assert sum(rate <= 1e-6 for rate in best[:10]) >= 8 and min(best[10:]) > 1e-4
+
+
+def test_search_scores_as_verify_does_through_adds_and_removes(shared, orl):
+    gallery, rng = site(shared, [own[:4] for own in orl]), np.random.default_rng(0)
+    for key in range(20, 90):
+        gallery.add(key, orl[0][:1])
+    gone = rng.permutation([*range(10), *range(20, 90)]).tolist()
+    for key in gone:
+        gallery.remove(key)
+    assert len(gallery) == 10
+    for key in range(10, 20):
+        found = gallery.search(orl[key][5])
+        assert found[0].key == key and not {each.key for each in found} & set(gone)
+        assert found == gallery.verify(orl[key][5], [each.key for each in found])
+    assert method(shared).gallery({}).search(orl[0][0]) == []
+
+
+def test_site_of_look_alikes_is_stricter(shared, orl):
+    def plainer(template):  # as if the camera added a likeness that nothing predicts
+        shifted = pack(np.zeros((1, 1), np.uint8), np.zeros(0), plainness_of(template) - 0.04)
+        return shifted[:4] + template[4:]
+
+    alike = [[plainer(template) for template in own] for own in orl]
+    strangers = [probe for own in alike[12:] for probe in own[:3]]
+    unwarned, warned = (rates(site(shared, [own[:4] for own in alike[:12]], n), strangers) for n in (0, 12))
+    assert (unwarned <= 0.01).mean() > 0.2 > 0.05 > (warned <= 0.01).mean()
+
+
+def test_one_face_under_several_names_is_learnt_without_error(shared, orl):
+    gallery = site(shared, [orl[0][:1]] * 4)
+    assert rates(gallery, orl[1]).min() > 1e-3
+
+
+@pytest.mark.parametrize("count", [6, 300])
+def test_discriminant_whitens_the_scatter(count):
+    rng = np.random.default_rng(count)
+    vectors = rng.normal(size=(count, 1, VECTOR_SIZE)) + rng.normal(size=(count, 3, VECTOR_SIZE))
+    enrolled = [[pack(np.zeros((1, 1), np.uint8), vector, 0) for vector in own] for own in vectors]
+    vectors = np.array([energies_of(own) for own in enrolled], float)
+    centres = vectors.mean(axis=1)
+    rows = np.vstack([*(vectors - centres[:, None]), centres - centres.mean(axis=0)])
+    scatter = rows.T @ rows
+    values, axes = np.linalg.eigh(scatter + 0.3 * scatter.trace() / (3 * count) * np.eye(VECTOR_SIZE))
+    expected = unit((vectors[0, 0] - centres.mean(axis=0)) @ axes / np.sqrt(values) @ axes.T)
+    assert discriminant.Discriminant.fit(enrolled).project(enrolled[0][:1]) == pytest.approx(
+        expected, abs=1e-3
+    )
+
+
+def test_rate_falls_steadily_and_never_faster_than_the_normal_curve():
+    falling = np.array([fmr(score) for score in np.arange(-4, 30, 0.01)])
+    assert (np.diff(falling) < 0).all() and 0 < falling[-1] < falling[0] < 1
+    assert fmr(3.719) > 1e-4 and fmr(4.753) > 5e-6
+
+
+def test_a_site_never_loosens_the_rate():
+    rng, usual = np.random.default_rng(0), Strangers.usual(0.2)
+    for middle, spread in rng.uniform((-0.1, 0.01), (0.1, 0.1), (100, 2)):
+        tightened = usual.tightened(rng.normal(middle, spread, 500), 50)
+        assert all(tightened.score(evidence) <= usual.score(evidence) for evidence in (0.02, 0.1, 0.4))
