@@ -32,7 +32,10 @@ def people(count: int, seed: int) -> Iterator[list[Template]]:
 
 
 class _Finger:
-    """Places are in pixels from the middle of the pad, as column + i row."""
+    """Places are in pixels from the middle of the pad, as column + i row.
+
+    The constants were tuned until real probes gave these fingers nearly the votes that they give strangers.
+    """
 
     def __init__(self, rng: np.random.Generator) -> None:
         def near(x: float, y: float, spread: float) -> complex:
@@ -42,14 +45,13 @@ class _Finger:
         if kind < 0.06:  # an arch: a core that its delta nearly cancels
             self.cores, self.deltas = [core], [core + near(0, 35, 6)]
         elif kind < 0.68:  # a loop
-            self.cores, self.deltas = [core], [core + near(hand * 85, 115, 28)]
+            self.cores, self.deltas = [core], [core + near(hand * 125, 240, 40)]
         else:  # a whorl
             self.cores = [core, core + near(0, 35, 14)]
-            self.deltas = [core + near(side * 125, 135, 25) for side in (-1, 1)]
-        self.tip = core.imag
+            self.deltas = [core + near(side * 125, 200, 25) for side in (-1, 1)]
         self.ripples = rng.normal(0, 0.014, (3, 2)).astype(np.float32)
         self.period = rng.normal(9.2, 0.7)
-        scattered = rng.uniform(-220, 220, (rng.integers(65, 125), 2))
+        scattered = rng.uniform(-220, 220, (rng.integers(75, 140), 2))
         clustered = rng.normal((core.real, core.imag), 40, (rng.integers(4, 12), 2))
         self.minutiae = (np.vstack([scattered, clustered]) @ (1, 1j)).astype(np.complex64)
         self.senses = rng.integers(2, size=len(self.minutiae)) * np.pi
@@ -60,9 +62,9 @@ class _Finger:
         doubled = np.ones_like(at)
         for core, delta in zip(self.cores, self.deltas, strict=True):
             doubled *= (at - core) * (at - delta).conj()
-        x, y = at.real.copy(), at.imag.copy()
+        x, y, core = at.real.copy(), at.imag.copy(), self.cores[0]
         angle: NDArray[np.float32] = np.angle(doubled) / 2
-        angle += np.clip((self.tip + 60 - y) / 300, 0, 0.45) * np.tanh(x / 100)  # real tips go on arching
+        angle += np.clip((core.imag + 135 - y) / 200, 0, 0.45) * np.tanh((x - core.real) / 66)  # tips arch
         for phase, (across, down) in enumerate(self.ripples):
             angle += 0.07 * np.sin(across * x + down * y + 2 * phase)
         return angle

@@ -1,18 +1,14 @@
 """A seeded harder set: real prints made partial, dry, wet, stretched, turned, scaled and reframed."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
 from edged.traits.base import Image
 from edged.transforms.directional import Floats
 
-Fault = Callable[[Floats, np.random.Generator], Floats]
-
 
 def harder(image: Image, rng: np.random.Generator) -> Image:
-    """The print with one fault of the skin or the touch, then stretched, and then turned, scaled or reframed."""
+    """The print made partial, dry or wet; then stretched; then turned, scaled or reframed."""
     grey = image.astype(np.float32)
     grey = (partial, dry, wet)[rng.integers(3)](grey, rng)
     grey = (turned, scaled, reframed)[rng.integers(3)](stretched(grey, rng), rng)
@@ -48,7 +44,7 @@ def wet(grey: Floats, rng: np.random.Generator) -> Floats:
 
 
 def stretched(grey: Floats, rng: np.random.Generator) -> Floats:
-    """Skin that sticks in one place and, further out, slides by up to 16 pixels and twists by up to 7 degrees."""
+    """Skin that sticks in one place and, further out, slides by up to 16 pixels and twists by up to 7°."""
     y, x = np.indices(grey.shape)
     place = x + 1j * y
     offset = place - complex(*(rng.uniform(0.35, 0.65, 2) * grey.shape[::-1]))

@@ -39,17 +39,17 @@ def framed(image: Image) -> Image:
 
 
 def ridge_band(image: Image) -> Band:
-    """A linear filter would make a ridge of every step, such as the edges of the sensor's window and its square.
+    """A linear filter would make a ridge of every step, such as the sensor's square and its window's edge.
 
     An opening and a closing both keep steps and both remove ridges, so their mean is taken away first.
     """
-    soft = cv2.GaussianBlur(image, (5, 5), 0.8)
+    soft = cv2.GaussianBlur(image, (5, 5), 0.65)
     darkest, lightest = (
         cv2.morphologyEx(soft, kind, _WIDER_THAN_A_RIDGE) for kind in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE)
     )
     detail = soft - np.asarray(cv2.addWeighted(darkest, 0.5, lightest, 0.5, 0, dtype=cv2.CV_32F), np.float32)
-    detail -= blur(detail, 3.0)
+    detail -= blur(detail, 2.6)
     half = tuple(-(-side // 2) for side in image.shape[::-1])
-    contrast = blur(cv2.resize(np.abs(detail), half), 2.0)
+    contrast = blur(cv2.resize(np.abs(detail), half), 2.2)
     detail *= cv2.resize(1 / (1.2 * contrast + 1), image.shape[::-1])
-    return Band(detail.clip(-1.5, 1.5, out=detail), contrast[:: CELL // 2, :: CELL // 2])
+    return Band(detail.clip(-2.5, 2.5, out=detail), contrast[:: CELL // 2, :: CELL // 2])

@@ -18,19 +18,16 @@ _CONVINCING = 40.0  # a glance that ends the search for a better alignment
 
 # Logistic fits on the tuning fingers of the harder set: the weight at a glance, and in the score.
 _WEIGHTS = {
-    "gain of the pairs": (0.116, 0.111),
-    "pairs": (0.42, 0.5),
-    "quality of the pairs": (1.9, 1.5),
-    "unpaired in the reference": (-1.27, -1.05),
-    "unpaired in the probe": (-1.64, -1.42),
-    "overlap": (0.002, 0.006),
-    "flow": (0.009, -0.005),
-    "period": (-0.2, -0.12),
-    "phase": (0.007, 0.002),
-    "near coherence": (0.0, 0.007),
-    "near coherence, squared": (0.0, -0.012),
-    "wide coherence": (0.0, 0.008),
-    "wide coherence, squared": (0.0, 0.036),
+    "gain of the pairs": (0.116, 0.076),
+    "pairs": (0.42, 0.49),
+    "quality of the pairs": (1.6, 1.06),
+    "unpaired in the reference": (-1.35, -1.23),
+    "unpaired in the probe": (-1.35, -1.23),
+    "overlap": (0.002, 0.004),
+    "flow": (0.009, 0.0),
+    "period": (-0.2, -0.106),
+    "phase": (0.007, 0.0),
+    "coherence": (0.0, 0.038),
 }
 _AT_A_GLANCE, _IN_THE_SCORE = np.array(list(zip(*_WEIGHTS.values(), strict=True)), np.float32)
 
@@ -47,10 +44,9 @@ def evidence(reference: Print, probe: Print) -> Floats:
         return np.zeros(len(_WEIGHTS), np.float32)
     pairing = _align(reference, probe, like, _AT_A_GLANCE)
     terms, places, offsets = _weigh(reference, probe, pairing, 1)
-    settle(places, pooled(pooled(offsets, 1), 3), F(pairing.turn))
+    settle(places, pooled(offsets), F(pairing.turn))
     offsets = overlay(reference.cells, probe.cells, places, 1, terms[5:])
-    near = pooled(offsets, 1)
-    terms[9:] = *coherence(offsets, near, 1.0), *coherence(offsets, pooled(near, 3), 6.0)
+    terms[9] = coherence(offsets, pooled(offsets))
     return terms
 
 
@@ -84,7 +80,7 @@ def _align(reference: Print, probe: Print, like: Floats, weights: Floats) -> Pai
 
 @kernel
 def _weigh(reference: Print, probe: Print, pairing: Pairing, stride: int) -> tuple[Floats, Floats, Floats]:
-    """All terms but the coherences, from every `stride`-th cell; then the warp, and `overlay`'s offsets."""
+    """All terms but the coherence, from every `stride`-th cell; then the warp, and `overlay`'s offsets."""
     ours, theirs = reference.minutiae, probe.minutiae
     rows, columns = (reference.cells.shape[0] - 1) // stride + 2, (reference.cells.shape[1] - 1) // stride + 2
     step = CELL * stride

@@ -18,8 +18,8 @@ Words = NDArray[np.uint64]
 the finger; in the others, that the flow there turns further from the minutia's own than one of `CUTS`."""
 
 WORDS = 5
-CUTS = (-0.6, -0.17, 0.17, 0.6)  # radians
-_RINGS = ((16, 8), (32, 12), (50, 14), (68, 14), (86, 16))  # radius in pixels, points
+CUTS = (-0.5, -0.14, 0.14, 0.5)  # radians
+_RINGS = ((18, 8), (36, 12), (55, 14), (75, 14), (95, 16))  # radius in pixels, points
 POINTS = np.concatenate(
     [
         radius * np.exp(2j * np.pi * (np.arange(count) + ring / 2) / count)

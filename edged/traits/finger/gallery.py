@@ -2,28 +2,29 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from edged.traits.base import Candidate, Template
 from edged.traits.finger import risk
 from edged.traits.finger.compare import compare
 from edged.traits.finger.shortlist import Index
 from edged.traits.finger.template import Print, unpack
 
-_FINALISTS = 12  # keys that get the full comparison
+_SHORTLIST = 32  # references that get the full comparison for their votes
+_FINALISTS = 4  # keys whose other references then get it too
 
 
 class FingerGallery:
+    """A key scores as its best reference."""
+
     def __init__(self) -> None:
         self._index = Index()
-        self._slots: dict[int, list[int]] = {}
-        self._references: dict[int, tuple[int, Template]] = {}  # by slot, with their keys
+        self._slots: dict[int, list[int]] = {}  # by key
+        self._references: dict[int, tuple[int, Template]] = {}  # by slot, each with its key
 
     def __len__(self) -> int:
         return len(self._slots)
 
     def add(self, key: int, references: Sequence[Template]) -> None:
-        self._slots[key] = [self._index.add(*unpack(reference)[:2]) for reference in references]
+        self._slots[key] = [self._index.add(unpack(reference)) for reference in references]
         for slot, reference in zip(self._slots[key], references, strict=True):
             self._references[slot] = key, reference
 
@@ -34,18 +35,19 @@ class FingerGallery:
 
     def search(self, probe: Template) -> list[Candidate]:
         finger = unpack(probe)
-        keys: dict[int, None] = {}
-        for slot in np.argsort(-self._index.votes(finger.minutiae, finger.descriptors)):
-            if len(keys) == _FINALISTS:
-                break
-            if slot in self._references:
-                keys[self._references[slot][0]] = None
-        return sorted((self._candidate(finger, key) for key in keys), key=lambda candidate: -candidate.score)
+        scores = {slot: self._score(finger, slot) for slot in self._index.shortlist(finger, _SHORTLIST)}
+        keys = dict.fromkeys(self._references[slot][0] for slot in sorted(scores, key=lambda s: -scores[s]))
+        finalists = [self._candidate(finger, key, scores) for key in list(keys)[:_FINALISTS]]
+        return sorted(finalists, key=lambda candidate: -candidate.score)
 
     def verify(self, probe: Template, keys: Sequence[int]) -> list[Candidate]:
         finger = unpack(probe)
-        return [self._candidate(finger, key) for key in keys]
+        return [self._candidate(finger, key, {}) for key in keys]
 
-    def _candidate(self, probe: Print, key: int) -> Candidate:
-        scores = [compare(unpack(self._references[slot][1]), probe) for slot in self._slots[key]]
-        return Candidate(key, max(scores), risk.fmr(max(scores), len(scores)))
+    def _score(self, probe: Print, slot: int) -> float:
+        return compare(unpack(self._references[slot][1]), probe)
+
+    def _candidate(self, probe: Print, key: int, known: dict[int, float]) -> Candidate:
+        slots = self._slots[key]
+        score = max(known[slot] if slot in known else self._score(probe, slot) for slot in slots)
+        return Candidate(key, score, risk.fmr(score, len(slots)))

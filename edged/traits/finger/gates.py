@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.traits.base import Image, Refusal
 from edged.traits.finger.band import Band
@@ -13,7 +14,7 @@ from edged.transforms.directional import Floats
 
 BLANK = Refusal("blank", "Lay your finger flat on the glass and press lightly.")
 NOISY = Refusal("noisy", "Try again. If the picture stays noisy, unplug the scanner and plug it in again.")
-SMEARED = Refusal("smeared", "Dry your finger, wipe the glass, and hold still.")
+SMEARED = Refusal("smeared", "The ridges are not clear. Dry your finger, wipe the glass, and hold still.")
 PARTIAL = Refusal("partial", "Cover more of the glass, with the middle of your fingertip.")
 NOT_A_FINGER = Refusal("not_a_finger", "No fingerprint is in view. Lay one fingertip flat on the glass.")
 _CELL_MM2 = (CELL * 25.4 / 500) ** 2
@@ -21,12 +22,13 @@ _CELL_MM2 = (CELL * 25.4 / 500) ** 2
 
 @dataclass(frozen=True)
 class Measures:
-    marked_mm2: float  # with any detail at all
+    shading: float  # the spread of grey levels, detail apart
     snow_mm2: float  # with pixels that have nothing to do with their neighbours
     area_mm2: float  # with ridges; the rest is measured there
     clarity: float  # the mean quality
     contrast: float  # the median swing of the ridges, in grey levels
     sharpness: float  # that swing, over how much darker than the glass the finger is
+    streaks: float  # 1 if the picture does not change at all in some direction
     parallel: float  # 1 if all ridges run the same way
     roughness: float  # how much the flow wavers from cell to cell
     minutiae: int  # that are clear
@@ -43,38 +45,50 @@ def measure(image: Image, band: Band, ridges: Ridges, minutiae: Floats) -> Measu
     grain = cv2.absdiff(image, cv2.GaussianBlur(image, (3, 3), 0))
     grain = cv2.resize(cv2.blur(grain, (12, 12)), size)
     contrast = cv2.resize(band.contrast, size)
-    marked = np.count_nonzero(contrast > 2) * _CELL_MM2
     snow = np.count_nonzero(grain > np.maximum(contrast, 15)) * _CELL_MM2
-    if not on.any():
-        return Measures(marked, snow, 0, 0, 0, 0, 0, 0, 0)
-    swing = float(np.median(contrast[on]))
     grey = cv2.resize(cv2.blur(image, (12, 12)), size)
+    shading = float(np.ptp(np.sort(grey, axis=None, kind="stable")[[grey.size // 10, grey.size * 3 // 4]]))
+    if not on.any():
+        return Measures(shading, snow, 0, 0, 0, 0, 0, 0, 0, 0)
+    swing = float(np.median(contrast[on]))
     darkness = float(image[::4, ::4].max()) - float(np.median(grey[on]))
     doubled = 2 * ridges.direction[::2, ::2]
     cos, sin = np.cos(doubled) * on, np.sin(doubled) * on
     steady = np.hypot(blur(cos, 2), blur(sin, 2))[on] / blur(on.astype(np.float32), 2)[on]
     return Measures(
-        marked_mm2=marked,
+        shading=shading,
         snow_mm2=snow,
         area_mm2=np.count_nonzero(on) * _CELL_MM2,
         clarity=float(quality[on].mean()),
         contrast=swing,
         sharpness=swing / max(darkness, 1),
+        streaks=_streaks(image, on),
         parallel=float(np.hypot(cos.sum(), sin.sum()) / np.count_nonzero(on)),
         roughness=float(1 - steady.mean()),
         minutiae=int(np.count_nonzero(minutiae[3] > 0.35)),
     )
 
 
+def _streaks(image: Image, on: NDArray[np.bool_]) -> float:
+    """The coherence of the gradients over the whole finger."""
+    across, down = (slope[::CELL, ::CELL][on].astype(np.float32) for slope in cv2.spatialGradient(image))
+    slopes = across + 1j * down
+    sizes = np.abs(slopes) + 1e-6  # each counts by its size, not its square, so that one edge cannot decide
+    return float(abs((slopes * slopes / sizes).sum()) / sizes.sum())
+
+
 def judge(found: Measures) -> Refusal | None:
-    if found.marked_mm2 < 10:
-        return BLANK
+    """The limits lie between the real prints of three sets and the same prints spoilt."""
     if found.snow_mm2 > 30:
         return NOISY
-    if found.clarity < 0.5:
+    if found.shading < 20 and (found.area_mm2 < 10 or found.contrast < 3 or found.clarity < 0.5):
+        return BLANK if found.contrast < 10 else NOT_A_FINGER
+    if found.contrast < 3 or found.sharpness < 0.045:
         return SMEARED
-    if found.area_mm2 < 70:
+    if found.area_mm2 < 75 and found.clarity >= 0.45:
         return PARTIAL
-    if found.parallel > 0.9 or found.minutiae < 6:
+    if found.clarity < 0.5 or found.streaks > found.clarity - 0.2:
+        return SMEARED if found.contrast < 12 else NOT_A_FINGER
+    if found.parallel > 0.93 or found.roughness > 0.13 or found.minutiae < 5:
         return NOT_A_FINGER
     return None

@@ -15,13 +15,13 @@ MOST = 64
 _MOST_SPIRALS = 600
 
 # Tuned on the tuning fingers of the harder set.
-_EDGE_PX = 6.0
-_FLAW_PX, _DOUBTFUL_PX = 6.0, 16.0  # two spirals this close that undo each other are a flaw, or may be
+_EDGE_PX = 3.0
+_FLAW_PX, _DOUBTFUL_PX = 6.0, 22.0  # between two spirals that undo each other
 _MOST_BEND = 0.9  # radians between neighbours; more is a core or a delta
 
 
 def find(ridges: Ridges) -> Floats:
-    """[(x, y, angle, quality), minutia], best first. The angle runs along the ridge, to one fixed side of the spiral."""
+    """[(x, y, angle, quality), minutia], best first. An angle runs along the ridge, by the spiral's sense."""
     on = cv2.copyMakeBorder((ridges.quality > 0).astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     depth = np.asarray(cv2.distanceTransform(on, cv2.DIST_L2, 3)[1:-1, 1:-1] * STEP, np.float32)
     found = _spirals(ridges.direction, ridges.period, ridges.phase, ridges.quality, depth)

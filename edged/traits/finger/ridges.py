@@ -17,10 +17,10 @@ _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 
 # Tuned on the tuning fingers of the harder set.
 _USUAL_PERIOD = 9.0
-_FILTERS = ((0.35, 5.0), (0.45, 5.0))  # of each pass: the width in periods, and the length in pixels
-_LEAST_FLOW, _LEAST_WAVE = 0.02, 0.3
-_FAINT = 0.15  # below this share of the finger's contrast, ridges are taken for what an earlier touch left
-_SIDEWAYS, _ROUNDS = 0.3, 3  # of `_relax`
+_FILTERS = ((0.35, 5.0), (0.33, 4.5))  # of each pass: the width in periods, and the length in pixels
+_LEAST_FLOW, _LEAST_WAVE = 0.02, 0.26
+_FAINT = 0.25  # below this share of the finger's contrast, ridges are taken for what an earlier touch left
+_SIDEWAYS, _ROUNDS = 0.25, 3  # of `_relax`
 
 
 @dataclass(frozen=True)

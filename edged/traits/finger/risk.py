@@ -1,6 +1,12 @@
 """From a score to the chance that a stranger reaches it."""
 
+# Fitted on the tuning fingers, where one stranger in a hundred scores 2.8 on the worst set and each further
+# 2 points are ten times rarer. The line starts higher and falls more slowly, for people and sensors unseen.
+_ONE_IN_A_HUNDRED, _PER_DECADE = 4.0, 3.0
+_MOST_DECADES = 300  # a float ends soon after
+
 
 def fmr(score: float, references: int) -> float:
-    """An exponential tail that lies above every impostor rate measured."""
-    return min(1.0, references * 10 ** max(-2 - (score - 8.0) / 5.0, -300))
+    """For the best of a key's references. Adding their chances is safe however alike they are."""
+    decades = min(2 + (score - _ONE_IN_A_HUNDRED) / _PER_DECADE, _MOST_DECADES)
+    return min(1.0, references * float(10 ** -max(decades, 0)))

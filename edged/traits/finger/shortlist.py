@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from edged.jit import kernel
 from edged.traits.finger.descriptors import WORDS, Words, contrast, descriptor
 from edged.traits.finger.seeds import disagreement, pose
+from edged.traits.finger.template import Print
 from edged.transforms.directional import Floats
 
 F = np.float32
@@ -24,7 +25,8 @@ class Index:
         self._free: list[int] = []
         self._used = 0
 
-    def add(self, minutiae: Floats, descriptors: Words) -> int:
+    def add(self, reference: Print) -> int:
+        minutiae, descriptors, _ = reference
         if not self._free:
             if self._used % _PAGE == 0:
                 self._pages.append(
@@ -44,13 +46,19 @@ class Index:
             array[slot % _PAGE] = 0
         self._free.append(slot)
 
-    def votes(self, minutiae: Floats, descriptors: Words) -> Floats:
-        """How much each slot resembles a probe; 0 for an empty one."""
-        votes = np.zeros(self._used, np.float32)
-        poses = _poses(minutiae)
+    def shortlist(self, probe: Print, count: int) -> list[int]:
+        """The slots in use that have the most votes, in no order."""
+        votes = self.votes(probe)
+        votes[self._free] = -1
+        count = min(count, self._used - len(self._free))
+        return list(np.argpartition(-votes, count - 1)[:count].tolist()) if count else []
+
+    def votes(self, probe: Print) -> Floats:
+        """How much each slot resembles a probe, from 0 up."""
+        votes, poses = np.zeros(self._used, np.float32), _poses(probe.minutiae)
 
         def scan(page: int) -> None:
-            _scan(*self._pages[page], descriptors, poses, votes[page * _PAGE : (page + 1) * _PAGE])
+            _scan(*self._pages[page], probe.descriptors, poses, votes[page * _PAGE : (page + 1) * _PAGE])
 
         list(_POOL.map(scan, range(len(self._pages))))
         return votes

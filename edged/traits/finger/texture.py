@@ -15,6 +15,7 @@ from edged.transforms.steered import PERIODS
 F = np.float32
 TRUST = np.array([0, 0.4, 0.75, 1], np.float32)  # by a cell's quality
 MARGIN = 5  # of empty cells before each row and round each plane of the offsets, for smoothing
+_DOUBT = 6.0  # cells that are added to each pool and agree with nothing, so that a scrap is never steady
 
 _VECTORS = (np.exp(1j * (np.arange(64)[:, None] + 0.5) * np.pi / 64) * 2 * np.pi / PERIODS).ravel()
 _WAVES = np.column_stack([_VECTORS.real, _VECTORS.imag, abs(_VECTORS) ** -1]).astype(np.float32)
@@ -65,10 +66,10 @@ def overlay(reference: Cells, probe: Cells, places: Floats, stride: int, sums: F
 
 
 @kernel
-def pooled(offsets: Floats, gap: int) -> Floats:
-    """Each value of [plane, row, column] added to its eight neighbours at this gap."""
+def pooled(offsets: Floats) -> Floats:
+    """The sum of the 9 x 9 cells round each of [plane, row, column]."""
     flat = offsets.reshape(-1)
-    for shift in (gap, gap * offsets.shape[2]):
+    for shift in (1, 3, offsets.shape[2], 3 * offsets.shape[2]):
         out = np.zeros(len(flat), np.float32)
         middle, after, into = flat[shift:], flat[2 * shift :], out[shift:]
         for p in range(len(after)):
@@ -92,13 +93,12 @@ def settle(places: Floats, around: Floats, turn: F) -> None:
 
 
 @kernel
-def coherence(offsets: Floats, around: Floats, doubt: float) -> tuple[F, F]:
-    """The trusted area weighed by how steady the pooled offsets are there, squared and to the fourth."""
+def coherence(offsets: Floats, around: Floats) -> F:
+    """The trusted area, in cells, weighed by the fourth power of how steady the pooled offsets are there."""
     trust, pool = offsets[0].reshape(-1), around.reshape(4, -1)
-    second = fourth = F(0)
+    total = F(0)
     for p in range(len(trust)):
-        size, most = pool[1, p] * pool[1, p] + pool[2, p] * pool[2, p] + pool[3, p] * pool[3, p], pool[0, p]
-        steady = size / ((most + F(doubt)) * (most + F(doubt)))
-        second += trust[p] * steady
-        fourth += trust[p] * steady * steady
-    return second, fourth
+        size = pool[1, p] * pool[1, p] + pool[2, p] * pool[2, p] + pool[3, p] * pool[3, p]
+        steady = size / ((pool[0, p] + F(_DOUBT)) * (pool[0, p] + F(_DOUBT)))
+        total += trust[p] * steady * steady
+    return total
