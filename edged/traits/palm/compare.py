@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
+from edged.jit import kernel
 from edged.traits.palm.bits import popcount, strip_counts
 from edged.traits.palm.poses import (
     MARGIN,
@@ -26,11 +26,13 @@ _PROMISING = 0.115  # the agreement of a quick fit
 _STIFFNESS = 0.005  # agreement lost for each squared step that a block moves
 _HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)  # bits
 _NEAR = np.argsort(REMOTENESS, kind="stable")[:256]
+_GROUPS = 8
 
 
 def glance(probe: Probe, coarse: Words) -> Integers:
-    """Each reference's least coarse distance over the likeliest placements: the pass over everyone."""
-    return _least_distances(np.ascontiguousarray(probe.coarse[:, _NEAR]), coarse)
+    """Each reference's coarse distance at the best of the likeliest placements: the pass over everyone."""
+    near = probe.coarse[:, _NEAR]
+    return _least_distances(np.ascontiguousarray(near), np.ascontiguousarray(near.T), coarse)
 
 
 def agreements(probe: Probe, coarse: Words, fine: Bytes, rows: Integers) -> Floats:
@@ -50,22 +52,36 @@ def agreements(probe: Probe, coarse: Words, fine: Bytes, rows: Integers) -> Floa
     )
 
 
-@inline
-def _distance(placed: Words, placement: int, coarse: Words) -> int:
-    total = 0
-    for row in range(16):
-        total += popcount(placed[row, placement] ^ coarse[row])
-    return total
-
-
 @kernel
-def _least_distances(placed: Words, coarse: Words) -> Integers:
-    """placed [row, placement], coarse [reference, row] -> [reference]."""
-    least = np.empty(len(coarse), np.int64)
+def _least_distances(placed: Words, by_placement: Words, coarse: Words) -> Integers:
+    """placed [row, placement], its transpose, and coarse [reference, row] -> [reference].
+
+    A few rows pick one placement out of each group; only those are compared in all rows.
+    """
+    least, marks = np.empty(len(coarse), np.int64), np.empty(placed.shape[1], np.int32)
     for index in range(len(coarse)):
-        reference, best = coarse[index], 1 << 20
-        for placement in range(placed.shape[1]):
-            best = min(best, _distance(placed, placement, reference))
+        a, b, c, d, e = (
+            coarse[index, 2],
+            coarse[index, 5],
+            coarse[index, 7],
+            coarse[index, 10],
+            coarse[index, 13],
+        )
+        for p in range(len(marks)):
+            some = popcount(placed[2, p] ^ a) + popcount(placed[5, p] ^ b) + popcount(placed[7, p] ^ c)
+            marks[p] = (some + popcount(placed[10, p] ^ d) + popcount(placed[13, p] ^ e)) << 16 | p
+        width = len(marks)
+        while width > _GROUPS:
+            width //= 2
+            upper = marks[width:]
+            for p in range(width):
+                marks[p] = min(marks[p], upper[p])
+        best = 1 << 20
+        for group in range(_GROUPS):
+            picked, total = marks[group] & 0xFFFF, 0
+            for row in range(16):
+                total += popcount(by_placement[picked, row] ^ coarse[index, row])
+            best = min(best, total)
         least[index] = best
     return least
 
@@ -81,7 +97,10 @@ def _rank_poses(
 ) -> None:
     """Fill `best` with the best placement of each of the best poses. `marks` [placement] is scratch."""
     for placement in range(len(marks)):
-        marks[placement] = (_distance(placed, placement, coarse) + handicaps[placement]) << 16 | placement
+        total = handicaps[placement]
+        for row in range(16):
+            total += popcount(placed[row, placement] ^ coarse[row])
+        marks[placement] = total << 16 | placement
     best[:] = 1 << 30
     for pose in range(len(starts) - 1):
         own, mark = marks[starts[pose] : starts[pose + 1]], np.int32(1 << 30)

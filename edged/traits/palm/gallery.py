@@ -11,7 +11,7 @@ from edged.traits.palm.compare import agreements, glance
 from edged.traits.palm.poses import Integers, Probe, prepare
 
 PAGE = 2048
-SHORTLIST = 800
+SHORTLIST = 600
 """The references that a glance passes on to the full comparison."""
 _FINALISTS = 32  # the best of those, whose keys are compared with all their references
 _VACANT = 1 << 20

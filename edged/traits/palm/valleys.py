@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from edged.jit import inline, kernel
 from edged.traits.base import Image
+from edged.traits.palm.levels import level_lines
 from edged.transforms.directional import Floats
 
 COLUMNS = 9
@@ -32,18 +33,7 @@ _FULL_EDGE = 0.25
 
 def find_valleys(grey: Image, tone: Floats, edges: Sums) -> Floats:
     """[valley, column], likeliest first, from a small smoothed frame, its logarithm and its `edge_sums`."""
-    darkest, lightest = np.percentile(grey[::4, ::4], (1, 99.5))
-    levels = np.unique(np.linspace(darkest, lightest, LEVELS + 2)[1:-1].astype(int))
-    lines = [
-        line
-        for level in levels
-        for line in cv2.findContours((grey > level).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-        if len(line) > 2 * _ARMS_PX[0] + 4
-    ]
-    if not lines:
-        return np.empty((0, COLUMNS), np.float32)
-    points = np.concatenate(lines).reshape(-1, 2).astype(np.float32)
-    found = _hairpins(points, np.cumsum([0, *map(len, lines)]), tone, edges)
+    found = _hairpins(*level_lines(grey, LEVELS, 2 * _ARMS_PX[0] + 5), tone, edges)
     promise = found[:, CALM] * found[:, CONTRAST] / (found[:, CONTRAST] + 0.2)
     return _distinct(found[np.argsort(-promise)])
 

@@ -23,8 +23,10 @@ def references():
     return np.ascontiguousarray(records["coarse"]), np.ascontiguousarray(records["fine"])
 
 
-def test_a_glance_is_the_least_distance_over_the_near_placements(probe, references):
-    expected = differing(references[0][:, :, None], probe.coarse[:, compare._NEAR]).sum(axis=1).min(axis=1)
+def test_a_glance_is_the_least_distance_of_the_placements_that_five_rows_pick(probe, references):
+    bits = differing(references[0][:, :, None], probe.coarse[:, compare._NEAR]).reshape(4, 16, -1, 8)
+    picked = bits[:, [2, 5, 7, 10, 13]].sum(axis=1).argmin(axis=1, keepdims=True)
+    expected = np.take_along_axis(bits.sum(axis=1), picked, axis=1).min(axis=(1, 2))
     np.testing.assert_array_equal(compare.glance(probe, references[0]), expected)
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from edged.traits.palm.hand import find_hand
+from edged.traits.palm.levels import level_lines
 from edged.traits.palm.region import cut, in_view, skin_of
 from edged.traits.palm.trios import find_trios
 from edged.traits.palm.valleys import COLUMNS, CONTRAST, DY, X, Y, edge_sums, edginess, find_valleys
@@ -24,6 +25,23 @@ def test_the_end_of_a_dark_or_light_gap_is_a_valley(skin, gap):
     valley = find_valleys(picture, tone, edge_sums(tone))[0]
     assert np.hypot(valley[X] - 80, valley[Y] - 49.5) < 4.5
     assert valley[DY] < -0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_level_lines_are_the_contours_of_each_level(seed):
+    picture = (np.digitize(scenes.clouds(np.random.default_rng(seed), 9, (50, 64)), (-0.5, 0.5)) * 90).astype(
+        np.uint8
+    )
+    points, starts = level_lines(picture, 2, 4)
+    contours = [
+        line[:, 0]
+        for level in (60, 120)
+        for line in cv2.findContours((picture > level).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[
+            0
+        ]
+    ]
+    traced = sorted(sorted(line.tolist()) for line in np.split(points, starts[1:-1]))
+    assert traced == sorted(sorted(line.tolist()) for line in contours if len(line) >= 4)
 
 
 def test_edginess_is_the_mean_edge_strength_of_a_square():
