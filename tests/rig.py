@@ -43,7 +43,7 @@ def until(condition, timeout_s=PATIENCE_S):
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return value
 
 

@@ -1,12 +1,14 @@
 """The `edged` program."""
 
 import argparse
+import functools
 import importlib
 import os
 import pkgutil
 import resource
 import sqlite3
 import sys
+from collections.abc import Callable
 
 import typer
 from pydantic import ValidationError
@@ -21,12 +23,16 @@ def build() -> typer.Typer:
         help="A biometric door reader: finger, palm and face. Try `edged demo`.",
         no_args_is_help=True,
         add_completion=False,
-        pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
     )
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app
+
+
+@functools.cache
+def _command() -> Callable[..., object]:
+    return typer.main.get_command(build())
 
 
 def _take_site(words: list[str]) -> list[str]:
@@ -42,7 +48,7 @@ def _take_site(words: list[str]) -> list[str]:
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold biometrics and keys
     try:
-        build()(_take_site(sys.argv[1:]), prog_name="edged")
+        _command()(_take_site(sys.argv[1:]), prog_name="edged")
     except EdgedError as error:
         sys.exit(f"error: {error}")
     except ValidationError as error:  # an argument that no message may carry

@@ -37,9 +37,7 @@ def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: 
     rules: list[str] = [trait for trait in ("finger", "palm") if trait in given or not given]
     rules += ["finger+palm"] * (len(rules) == 2) + ["face+palm"] * ("face" in given)
     if not given:
-        say(
-            "Using generated fingers and hands. Faces cannot be generated honestly: give --face DIR for those."
-        )
+        say("Using generated fingers and hands. Faces cannot be generated honestly: they need --face DIR.")
     tally: collections.Counter[str] = collections.Counter()
     with tempfile.TemporaryDirectory(prefix="edged-demo-") as temporary:
         folder = Path(temporary)

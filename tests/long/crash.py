@@ -2,7 +2,7 @@
 
     python -m tests.long.crash --kills 200
 
-Victims are forked from a process that has already imported everything, so the kills land in the work.
+The clock starts once a victim has imported and loaded everything, so that the kills land in the work.
 """
 
 import argparse
@@ -17,19 +17,24 @@ import time
 from pathlib import Path
 from unittest import mock
 
+from edged import methods
+from edged.daemon.warm_up import warm_up
 from edged.errors import EdgedError
 from edged.site import backup, live
 from edged.store import schema
 from tests.rig import Rig, cli, picture, until
 
 FORK = multiprocessing.get_context("forkserver")
-FORK.set_forkserver_preload(["tests.long.warm"])
+FORK.set_forkserver_preload(["edged.daemon.daemon", "edged.traits.finger.method", "tests.rig"])
 LATER_FORMAT = (*schema.MIGRATIONS, ("CREATE TABLE later AS SELECT * FROM frames", "DELETE FROM templates"))
 
 
 def victim(words, later_format, pipe):
     if later_format:
         schema.MIGRATIONS = LATER_FORMAT
+    cli("--help")
+    if words[0] == "enrol":
+        warm_up(methods.load(methods.DEFAULTS["finger"]))
     pipe.send("started")
     pipe.send(cli(*words))
 

@@ -27,7 +27,7 @@ def people(rig):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "Staff list, January\n\n" + CLEAN + ",,,\n\n",
-        "sep=;\nNAME ; Groups;Valid Until;Card No.\nZoë  one;Staff, LAB;31.03.2027;017\n;;;\ntwo, jr;staff;;\n",
+        "sep=;\nNAME ;Group;Valid Until;Card #\nZoë  one;Staff, LAB;31.03.2027;017\n;;;\ntwo, jr;staff;;\n",
         "\tname\tgroups\tvalid until\tcard\n\tZoe\u0308 one\tlab|staff\t3/31/2027\t17\n\ttwo, jr\tstaff\n",
         'First name,Surname,Group,Expires,Card\nZoë,one,staff;lab,31 Mar 2027,17\n"two,",jr,staff,,\n',
         CLEAN.replace("2027-03-31", "2027-03-31 00:00:00"),

@@ -28,7 +28,7 @@ TAMPERINGS = {
     "first dropped": "DELETE FROM audit WHERE seq = 1",
     "last dropped": "DELETE FROM audit WHERE seq = (SELECT max(seq) FROM audit)",
     "all dropped": "DELETE FROM audit",
-    "last dropped with its mark": "DELETE FROM audit WHERE seq = 6; DELETE FROM meta WHERE name = 'audit_head'",
+    "end mark dropped": "DELETE FROM audit WHERE seq = 6; DELETE FROM meta WHERE name = 'audit_head'",
     "reordered": "UPDATE audit SET seq = 99 WHERE seq = 3; UPDATE audit SET seq = 3 WHERE seq = 4;"
     "UPDATE audit SET seq = 4 WHERE seq = 99",
     "added": "INSERT INTO audit SELECT 7, time, vouched, kind, body, mac FROM audit WHERE seq = 6",
