@@ -43,6 +43,8 @@ class Worker:
         self._core.matchers.sync(self._core.config)
         load_s = time.perf_counter() - started_s
         for roster in self._core.matchers.rosters.values():
+            if roster.backlog:
+                raise EdgedError("its templates do not load, as if edged was upgraded meanwhile")
             warm_up(roster.method)
         return load_s
 

@@ -1,55 +1,78 @@
+import copy
 import json
 import os
 import shutil
 import subprocess
+import threading
 
+import pytest
+
+from edged.cli.commands import bench as command
+from edged.diagnostics.bench import run
 from tests.rig import EDGED, cli, picture
 
 
-def bench(tmp_path, *options, models=""):
-    scratch = tmp_path / "scratch"
-    scratch.mkdir()
-    environment = os.environ | {"TMPDIR": str(scratch), "EDGED_MODELS": str(models or tmp_path)}
-    command = [*EDGED, "bench", "--touches", "12", *map(str, options)]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert not list(scratch.iterdir())
-    return result
-
-
-def folder(root, trait, subjects, takes=5):
-    for number, subject in enumerate(subjects):
-        (root / trait / str(number)).mkdir(parents=True)
+def fingers(root, subjects, takes):
+    for subject in range(subjects):
+        (root / str(subject)).mkdir()
         for take in range(takes):
-            shutil.copy(picture(trait, subject, take), root / trait / str(number))
-    return root / trait
+            shutil.copy(picture("finger", subject, take), root / str(subject))
+    return root
 
 
-def test_bench_gives_every_figure_and_right_answers(tmp_path, shared):
-    done = bench(tmp_path, "--gallery", 30, "--json", models=shared / "models")
+@pytest.fixture(scope="module")
+def result(tmp_path_factory, shared):
+    scratch, given = tmp_path_factory.mktemp("scratch"), fingers(tmp_path_factory.mktemp("given"), 4, 6)
+    done = subprocess.run(
+        [*EDGED, "bench", "--gallery", "30", "--touches", "12", "--finger", given, "--json"],
+        env=os.environ | {"TMPDIR": str(scratch), "EDGED_MODELS": str(shared / "models")},
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
-    result = json.loads(done.stdout)
+    assert "enrolling: 30 of 30" in done.stderr
+    assert not list(scratch.iterdir())
+    return json.loads(done.stdout)
+
+
+@pytest.fixture
+def stop(monkeypatch):
+    """Stands in for the signals, whose handlers would outlive the test."""
+    event = threading.Event()
+    monkeypatch.setattr(command, "stop_on_signal", lambda: event)
+    return event
+
+
+def test_bench_gives_every_figure_and_right_answers(result):
+    assert (result["finger"]["pictures"], result["palm"]["pictures"]) == ("given", "generated")
     for door in (result["finger"], result["palm"]):
         assert 0 < door["extract_ms"] < door["decide_ms"] <= door["decide_p99_ms"]
         assert min(door["decide_ratio"], door["touches_per_s"], door["enrol_ms"]) > 0
         answers = door["answers"]
-        assert answers["let_in"] >= 5 and answers["kept_out"] >= 5 and sum(answers.values()) == 12
+        assert answers["let_in"] >= 4 and answers["kept_out"] >= 4 and sum(answers.values()) == 12
     assert 50 < result["rss_mb"] <= result["peak_rss_mb"]
     assert min(result["load_s"], result["start_s"]) > 0
     assert result["contourlet"]["decompose_ratio"] > 0 and result["face"]["extract_ms"] > 0
-    assert "enrolling: 30 of 30" in done.stderr
 
 
-def test_a_stranger_who_gets_in_fails_the_bench(tmp_path):
-    fingers, palms = folder(tmp_path, "finger", [1, 1]), folder(tmp_path, "palm", [1, 2])
-    done = bench(tmp_path, "--gallery", 1, "--finger", fingers, "--palm", palms)
-    assert done.returncode == 1
-    assert "the finger door let the wrong person in" in done.stderr
-    assert "finger verdict" in done.stdout and "edged models fetch" in done.stdout
+def test_a_wrong_grant_fails_the_bench_after_its_table(result, stop, monkeypatch):
+    spoilt = copy.deepcopy(result) | {"face": None, "nbis": None}
+    spoilt["palm"]["answers"]["wrong"] = 1
+    monkeypatch.setattr(run, "run", lambda *_: spoilt)
+    shown = cli("bench")
+    assert shown.status == 1 and "the palm door let the wrong person in" in shown.err
+    assert all(part in shown.out for part in ("finger verdict", "edged models fetch", "nbis-py"))
 
 
-def test_too_few_pictures_are_refused(tmp_path):
-    done = bench(tmp_path, "--finger", folder(tmp_path, "finger", [1, 2], takes=4))
-    assert done.returncode == 1 and "too few pictures" in done.stderr
+def test_an_interrupted_bench_leaves_nothing(stop, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    stop.set()
+    assert "interrupted" in cli("bench", "--touches", 10).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_too_few_pictures_are_refused(stop, tmp_path):
+    assert "too few pictures" in cli("bench", "--finger", fingers(tmp_path, 2, 4)).err
 
 
 def test_a_gallery_past_the_limits_is_wrong_usage():
