@@ -63,7 +63,7 @@ class _Finger:
         for core, delta in zip(self.cores, self.deltas, strict=True):
             doubled *= (at - core) * (at - delta).conj()
         x, y, core = at.real.copy(), at.imag.copy(), self.cores[0]
-        angle: NDArray[np.float32] = np.angle(doubled) / 2
+        angle: NDArray[np.float32] = np.arctan2(doubled.imag, doubled.real) * np.float32(0.5)
         angle += np.clip((core.imag + 135 - y) / 200, 0, 0.45) * np.tanh((x - core.real) / 66)  # tips arch
         for phase, (across, down) in enumerate(self.ripples):
             angle += 0.07 * np.sin(across * x + down * y + 2 * phase)

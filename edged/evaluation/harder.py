@@ -71,7 +71,9 @@ def reframed(grey: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _moved(grey: Floats, angle_deg: float, scale: float, shape: tuple[int, ...]) -> Floats:
-    matrix = cv2.getRotationMatrix2D((grey.shape[1] / 2, grey.shape[0] / 2), angle_deg, scale)
+    matrix = np.asarray(
+        cv2.getRotationMatrix2D((grey.shape[1] / 2, grey.shape[0] / 2), angle_deg, scale), np.float64
+    )
     matrix[:, 2] += (np.subtract(shape, grey.shape) / 2)[::-1]
     moved = cv2.warpAffine(grey, matrix, shape[::-1], flags=cv2.INTER_CUBIC, borderValue=_paper(grey))
     return np.asarray(moved, np.float32)

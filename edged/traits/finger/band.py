@@ -10,6 +10,8 @@ from edged.traits.finger.flow import CELL, blur
 from edged.transforms.directional import Floats
 
 SIDE = 560  # 28 mm: more than a flat fingertip
+# Deviations of blurs, in pixels, tuned on the tuning fingers of the harder set.
+_FINEST, _COARSEST, _EVENING = 0.65, 2.6, 4.4
 _WIDER_THAN_A_RIDGE = np.ones((11, 11), np.uint8)
 
 
@@ -27,7 +29,7 @@ def framed(image: Image) -> Image:
     here, aside, below = (
         image[y : y - 4 or None : step, x : x - 4 or None : step] for y, x in ((0, 0), (0, 4), (4, 0))
     )
-    texture = cv2.absdiff(here, aside).astype(np.float32) + cv2.absdiff(here, below)
+    texture = cv2.add(cv2.absdiff(here, aside), cv2.absdiff(here, below), dtype=cv2.CV_32F)
     # Two boxes make a tent, which peaks on the middle of a print of any size.
     for _ in range(2):
         texture = cv2.blur(texture, (SIDE // step // 2,) * 2, borderType=cv2.BORDER_CONSTANT)
@@ -43,13 +45,15 @@ def ridge_band(image: Image) -> Band:
 
     An opening and a closing both keep steps and both remove ridges, so their mean is taken away first.
     """
-    soft = cv2.GaussianBlur(image, (5, 5), 0.65)
+    soft = cv2.GaussianBlur(image, (5, 5), _FINEST)
     darkest, lightest = (
         cv2.morphologyEx(soft, kind, _WIDER_THAN_A_RIDGE) for kind in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE)
     )
-    detail = soft - np.asarray(cv2.addWeighted(darkest, 0.5, lightest, 0.5, 0, dtype=cv2.CV_32F), np.float32)
-    detail -= blur(detail, 2.6)
+    detail = np.subtract(
+        soft, cv2.addWeighted(darkest, 0.5, lightest, 0.5, 0, dtype=cv2.CV_32F), dtype=np.float32
+    )
+    detail -= blur(detail, _COARSEST)
     half = tuple(-(-side // 2) for side in image.shape[::-1])
-    contrast = blur(cv2.resize(np.abs(detail), half), 2.2)
-    detail *= cv2.resize(1 / (1.2 * contrast + 1), image.shape[::-1])
-    return Band(detail.clip(-2.5, 2.5, out=detail), contrast[:: CELL // 2, :: CELL // 2])
+    contrast = blur(cv2.resize(np.abs(detail), half), _EVENING / 2)
+    detail *= np.asarray(cv2.resize(1 / (1.2 * contrast + 1), image.shape[::-1]), np.float32)
+    return Band(detail, contrast[:: CELL // 2, :: CELL // 2])

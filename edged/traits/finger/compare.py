@@ -1,6 +1,7 @@
 """The full comparison of two prints: try several alignments, and weigh all the evidence of the best."""
 
 import numpy as np
+from numba import int64
 
 from edged.jit import kernel
 from edged.traits.finger.descriptors import Cells, likeness
@@ -15,25 +16,26 @@ F = np.float32
 _ALIGNMENTS = 12
 _GLANCE = 3  # alignments are told apart on every third cell
 _CONVINCING = 40.0  # a glance that ends the search for a better alignment
+_OVERLAP_A_PAIR, _COHERENCE_A_PAIR = 300, 40  # cells
 
 # Logistic fits on the tuning fingers of the harder set: the weight at a glance, and in the score.
 _WEIGHTS = {
-    "gain of the pairs": (0.116, 0.076),
-    "pairs": (0.42, 0.49),
-    "quality of the pairs": (1.6, 1.06),
-    "unpaired in the reference": (-1.35, -1.23),
-    "unpaired in the probe": (-1.35, -1.23),
-    "overlap": (0.002, 0.004),
+    "gain of the pairs": (0.116, 0.105),
+    "pairs": (0.42, 0.42),
+    "quality of the pairs": (1.6, 1.27),
+    "unpaired in the reference": (-1.35, -1.31),
+    "unpaired in the probe": (-1.35, -1.31),
+    "overlap": (0.002, 0.005),
     "flow": (0.009, 0.0),
-    "period": (-0.2, -0.106),
+    "period": (-0.2, -0.1),
     "phase": (0.007, 0.0),
-    "coherence": (0.0, 0.038),
+    "coherence": (0.0, 0.045),
 }
 _AT_A_GLANCE, _IN_THE_SCORE = np.array(list(zip(*_WEIGHTS.values(), strict=True)), np.float32)
 
 
 def compare(reference: Print, probe: Print) -> float:
-    """Higher is more alike. Strangers score about 0."""
+    """Higher is more alike. Strangers seldom pass 5, and a good touch scores 40 or more."""
     return float(evidence(reference, probe) @ _IN_THE_SCORE)
 
 
@@ -47,6 +49,11 @@ def evidence(reference: Print, probe: Print) -> Floats:
     settle(places, pooled(offsets), F(pairing.turn))
     offsets = overlay(reference.cells, probe.cells, places, 1, terms[5:])
     terms[9] = coherence(offsets, pooled(offsets))
+    # Plain parallel ridges agree on anyone's finger, so they count only as far as minutiae bear them out.
+    terms[5], terms[9] = (
+        min(terms[5], _OVERLAP_A_PAIR * terms[1]),
+        min(terms[9], _COHERENCE_A_PAIR * terms[1]),
+    )
     return terms
 
 
@@ -59,10 +66,10 @@ def _align(reference: Print, probe: Print, like: Floats, weights: Floats) -> Pai
         seed = 0
         for k in range(len(pairs)):
             seed = k if support[k] > support[seed] else seed
-        i, j = np.int64(pairs[seed, 0]), np.int64(pairs[seed, 1])
+        i, j = int64(pairs[seed, 0]), int64(pairs[seed, 1])
         pairing = grow(reference.minutiae, probe.minutiae, like, i, j, turns[seed])
         grown.append(pairing)
-        terms, score = _weigh(reference, probe, pairing, np.int64(_GLANCE))[0], F(0)
+        terms, score = _weigh(reference, probe, pairing, int64(_GLANCE))[0], F(0)
         for term in range(len(terms)):
             score += terms[term] * weights[term]
         if score > most:
@@ -94,7 +101,7 @@ def _weigh(reference: Print, probe: Print, pairing: Pairing, stride: int) -> tup
         terms[1] += 1
         terms[2] += ours[3, i] * theirs[3, j]
 
-    cos, sin = np.cos(pairing.turn), np.sin(pairing.turn)
+    cos, sin = F(np.cos(pairing.turn)), F(np.sin(pairing.turn))
     for i in range(ours.shape[1]):
         if not paired[0, i]:
             u, v = _nearest(ours[0, i], step, columns), _nearest(ours[1, i], step, rows)

@@ -11,7 +11,12 @@ from edged.transforms import steered
 from edged.transforms.directional import Floats
 
 CELL = 6  # pixels between the samples of a flow
+
+# Tuned on the tuning fingers of the harder set.
+_NEAR, _AROUND = 0.8, 2.8  # deviations of blurs, in cells
+_CONFORMITY, _FILLING = 3.0, 0.15  # how much the surroundings weigh on the votes, and on the result
 _DIRECTIONS, _HALF_WIDTH_DEG = 12, 26.0
+
 _ANGLES = 2 * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS
 _DOUBLED = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
 
@@ -35,13 +40,13 @@ def ridge_flow(detail: Floats, observe: Observer) -> Floats:
     """
     energy = steered.energies(detail, _DIRECTIONS, _HALF_WIDTH_DEG, CELL)
     observe("sub-bands", energy.transpose(2, 0, 1))
-    votes = np.square(blur(energy, 0.8))
+    votes = np.square(blur(energy, _NEAR))
     flow = _resultant(votes)
     for _ in range(2):
-        around = blur(flow, 2.8) / (blur(length(flow), 2.8)[..., None] + 1e-9)
+        around = blur(flow, _AROUND) / (blur(length(flow), _AROUND)[..., None] + 1e-9)
         suits = (around.reshape(-1, 2) @ _DOUBLED.T).reshape(votes.shape) - length(around)
-        flow = _resultant(votes * np.exp(3.0 * suits))
-    return blur(flow, 0.8) + 0.15 * blur(flow, 3.0)
+        flow = _resultant(votes * np.exp(_CONFORMITY * suits))
+    return blur(flow, _NEAR) + _FILLING * blur(flow, _AROUND)
 
 
 def _resultant(votes: Floats) -> Floats:

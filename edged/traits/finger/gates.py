@@ -36,7 +36,7 @@ class Measures:
     @property
     def quality(self) -> float:
         """0 to 1."""
-        return min(1.0, self.area_mm2 / 200) * min(1.0, self.clarity)
+        return float(min(1, self.area_mm2 / 200) * min(1, self.clarity))
 
 
 def measure(image: Image, band: Band, ridges: Ridges, minutiae: Floats) -> Measures:
@@ -87,7 +87,7 @@ def judge(found: Measures) -> Refusal | None:
         return SMEARED
     if found.area_mm2 < 75 and found.clarity >= 0.45:
         return PARTIAL
-    if found.clarity < 0.5 or found.streaks > found.clarity - 0.2:
+    if found.clarity < 0.5 or found.streaks > min(found.clarity - 0.2, 6 * found.sharpness):
         return SMEARED if found.contrast < 12 else NOT_A_FINGER
     if found.parallel > 0.93 or found.roughness > 0.13 or found.minutiae < 5:
         return NOT_A_FINGER

@@ -20,7 +20,7 @@ _LEAST_SIDE = 32
 
 class FingerExtractor:
     name = "finger-minutiae"
-    version = 3
+    version = 4
     trait: Trait = "finger"
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:

@@ -7,6 +7,7 @@ the doubt about it, so the tolerance is tight between known pairs and loose far 
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from edged.jit import inline, kernel
 from edged.traits.finger.seeds import Pairs
@@ -26,7 +27,7 @@ class Pairing(NamedTuple):
     pairs: Pairs  # the seed first
     gains: Floats  # [pair]: the log of the odds that it is no accident
     pulls: Floats  # [pair, (x, y)]: its weight in the warp
-    turn: F  # of the reference about the seed, before any stretch
+    turn: float  # of the reference about the seed, before any stretch
 
 
 @inline
@@ -52,7 +53,7 @@ def grow(reference: Floats, probe: Floats, like: Floats, i: int, j: int, turn: F
     factor = np.empty((count, count), np.float32)  # Cholesky's, [pair, minutia]
     pairs, gains = np.empty((count, 2), np.int32), np.empty(count, np.float32)
     pulls = np.empty((count, 2), np.float32)
-    left, found, gain = len(options), 0, F(_LIKE_WEIGHT) * (like[i, j] - F(_LIKE_EVEN))
+    left, found, gain = len(options), int64(0), F(_LIKE_WEIGHT) * (like[i, j] - F(_LIKE_EVEN))
     while i >= 0:
         pairs[found, 0], pairs[found, 1], gains[found] = i, j, gain
         pulls[found, 0], pulls[found, 1] = _learn(beliefs, factor, found, i, probe[0, j], probe[1, j])
@@ -76,14 +77,14 @@ def grow(reference: Floats, probe: Floats, like: Floats, i: int, j: int, turn: F
             for later in range(k + 1, found):
                 pulls[k, axis] -= factor[k, pairs[later, 0]] * pulls[later, axis]
             pulls[k, axis] /= factor[k, pairs[k, 0]]
-    return Pairing(pairs[:found], gains[:found], pulls[:found], turn)
+    return Pairing(pairs[:found], gains[:found], pulls[:found], np.float64(turn))
 
 
 @kernel
 def warp(reference: Floats, probe: Floats, pairing: Pairing, rows: int, columns: int, step: int) -> Floats:
     """Where a grid on the reference, `step` pixels apart, lies on the probe: [(x, y), row, column]."""
     i, j = pairing.pairs[0, 0], pairing.pairs[0, 1]
-    cos, sin = np.cos(pairing.turn), np.sin(pairing.turn)
+    cos, sin = F(np.cos(pairing.turn)), F(np.sin(pairing.turn))
     xs, ys = np.empty(rows * columns, np.float32), np.empty(rows * columns, np.float32)
     for row in range(rows):
         for column in range(columns):

@@ -37,16 +37,16 @@ def enhance(band: Band, flow: Floats) -> Ridges:
     """Take the sub-band that follows the flow, measure its period, and take it again more narrowly."""
     shape = (-(-band.detail.shape[0] // STEP), -(-band.detail.shape[1] // STEP))
     flow = _finer(flow, shape)
-    direction = np.pi / 2 + np.arctan2(-flow[..., 1], -flow[..., 0]) / 2
+    direction = F(np.pi / 2) + np.arctan2(-flow[..., 1], -flow[..., 0]) * F(0.5)
     normal = np.array([np.cos(direction), np.sin(direction)])
     wanted = length(flow)[..., 0] > _LEAST_FLOW
-    frequency = np.full(shape, 2 * np.pi / _USUAL_PERIOD, np.float32)
+    frequency: Floats = np.full(shape, 2 * np.pi / _USUAL_PERIOD, np.float32)
     for width, reach in _FILTERS:
-        wave = steered.steer(band.detail, direction, 2 * np.pi / frequency, wanted, STEP, width, reach)
+        wave = steered.steer(band.detail, direction, F(2 * np.pi) / frequency, wanted, STEP, width, reach)
         frequency = _measured(wave, normal, frequency)
     real, imaginary = _relax(wave, _links(normal, frequency), normal)
     quality = _quality(blur(np.sqrt(real * real + imaginary * imaginary), 2.0), _finer(band.contrast, shape))
-    return Ridges(direction, 2 * np.pi / frequency, np.arctan2(imaginary, real), quality)
+    return Ridges(direction, F(2 * np.pi) / frequency, np.arctan2(imaginary, real), quality)
 
 
 def _finer(cells: Floats, shape: tuple[int, int]) -> Floats:

@@ -1,8 +1,8 @@
 """From a score to the chance that a stranger reaches it."""
 
-# Fitted on the tuning fingers, where one stranger in a hundred scores 2.8 on the worst set and each further
-# 2 points are ten times rarer. The line starts higher and falls more slowly, for people and sensors unseen.
-_ONE_IN_A_HUNDRED, _PER_DECADE = 4.0, 3.0
+# On the worst sets (faint, wet or small prints) one stranger in a hundred scores 3.5, and each further 2.5
+# points are ten times rarer. The line starts higher and falls more slowly, for people and sensors unseen.
+_ONE_IN_A_HUNDRED, _PER_DECADE = 5.0, 3.0
 _MOST_DECADES = 300  # a float ends soon after
 
 

@@ -88,7 +88,7 @@ def _most_alike(like: Floats) -> Pairs:
     for i in range(rows):
         for j in range(columns):
             cost = F(1) - like[i, j] + F(_RIVALRY) * (row_best[i] + column_best[j] - F(2) * like[i, j])
-            ranks[i, j] = min(np.int32(cost * F(128)), 255)
+            ranks[i, j] = np.int32(min(cost * F(128), F(255)))
         for j in range(columns):
             counts[ranks[i, j]] += 1
     limit, total = 0, counts[0]

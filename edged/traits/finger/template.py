@@ -38,7 +38,7 @@ def pack(minutiae: Floats, cells: Cells) -> Template:
     on = cells > 0
     header = _HEADER.pack(minutiae.shape[1], *on.shape, np.count_nonzero(on))
     values = np.rint(minutiae / _UNITS).astype(np.uint16)
-    return header + values.tobytes() + cells[on].tobytes() + np.packbits(on).tobytes()
+    return b"".join((header, values.tobytes(), cells[on].tobytes(), np.packbits(on).tobytes()))
 
 
 def unpack(template: Template) -> Print:
