@@ -16,6 +16,7 @@ _BINS = 60
 class Curves:
     eer: float
     gar: float  # at a FAR of 0.01%
+    genuines: int
     impostors: int
     frr: Floats  # at each rate of FAR_GRID
     cmc: Floats  # the share of probes whose subject is within each rank, from 1
@@ -34,6 +35,7 @@ def curves_of(scores: Scores) -> Curves:
     return Curves(
         tradeoff.eer,
         1 - tradeoff.frr_at(0.0001),
+        len(genuine),
         len(impostor),
         np.array([tradeoff.frr_at(far) for far in FAR_GRID]),
         (scores.ranks[:, None] <= np.arange(1, RANKS + 1)).mean(axis=0),

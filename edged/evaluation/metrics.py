@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,13 +45,19 @@ def ranks(scores: Floats, mated: NDArray[np.bool_]) -> NDArray[np.int64]:
     return 1 + ahead[mated.any(axis=1)]
 
 
-def interval(rates: Sequence[float]) -> tuple[float, float] | None:
-    """Student's 90% interval for the mean of some runs' rates; None for a single run."""
-    if len(rates) < 2:
-        return None
+def student(rates: Sequence[float]) -> tuple[float, float]:
+    """Student's 90% interval for the mean of two or more runs' rates."""
     # With t = sqrt(n - 1) tan(angle), the density of the angle is a power of its cosine.
     edges = np.linspace(0, np.pi / 2, 20_001)
     mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (len(rates) - 2))
     t = np.sqrt(len(rates) - 1) * np.tan(np.interp(0.9 * mass[-1], mass, edges[1:]))
     mean, reach = np.mean(rates), t * np.std(rates, ddof=1) / np.sqrt(len(rates))
     return max(float(mean - reach), 0.0), min(float(mean + reach), 1.0)
+
+
+def wilson(rate: float, trials: int, confidence: float) -> tuple[float, float]:
+    """Wilson's interval for a rate seen in independent trials; it has a width even at 0 and 1."""
+    pull = NormalDist().inv_cdf((1 + confidence) / 2) ** 2 / trials
+    middle, reach = rate + pull / 2, (pull * (rate * (1 - rate) + pull / 4)) ** 0.5
+    low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
+    return (low if rate > 0 else 0.0), (high if rate < 1 else 1.0)

@@ -71,7 +71,7 @@ _FACE_PALM_EIGEN = Paper(
     },
     people=250,
     samples=12,
-    runs=5,
+    runs=3,
 )
 
 PAPERS = {paper.name: paper for paper in (_PALM_FINGER, _FACE_PALM_IMAGE, _FACE_PALM_EIGEN)}

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from edged.errors import EdgedError
-from edged.evaluation.metrics import Floats
+from edged.evaluation.metrics import Floats, wilson
 from edged.evaluation.protocols import Indices, Plan, Scores, compare
 from edged.fusion.training import train
 from edged.progress import Progress
@@ -14,7 +14,6 @@ from edged.traits.base import Method, Template
 
 _LEVELS = [float(f"{digit}e-{power}") for power in range(1, 9) for digit in (3, 1)][1:]
 _RESAMPLES = 400
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,10 @@ def risk_of(scores: Scores) -> Risk | None:
     for level in (level for level in _LEVELS if level * total >= 1):
         passed = pair[fmr <= level]
         # Resampling cannot see an error that never happened; Wilson's bounds can.
-        bounds = [*np.quantile(resampled(passed) / compared, [0.025, 0.975]), *_wilson(len(passed), total)]
+        bounds = [
+            *np.quantile(resampled(passed) / compared, [0.025, 0.975]),
+            *wilson(len(passed) / total, total, 0.95),
+        ]
         points.append(
             RiskPoint(level, len(passed) / total, float(min(bounds)), float(max(bounds)), len(passed))
         )
@@ -83,8 +85,3 @@ def risk_of_strangers(
         return None
     strangers = replace(split, probes=[probe for probe in split.probes if split.subject[probe] % 2])
     return risk_of(compare(method, model, strangers, templates, progress))
-
-
-def _wilson(count: int, total: int) -> tuple[float, float]:
-    middle, reach = count + _Z**2 / 2, _Z * np.sqrt(count * (1 - count / total) + _Z**2 / 4)
-    return max(middle - reach, 0) / (total + _Z**2), (middle + reach) / (total + _Z**2)

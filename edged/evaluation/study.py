@@ -12,15 +12,13 @@ from edged.errors import EdgedError
 from edged.evaluation import datasets
 from edged.evaluation.cohort import Cohort, Partition, partitions
 from edged.evaluation.curves import Curves, curves_of
-from edged.evaluation.metrics import Floats, interval
+from edged.evaluation.metrics import Floats, student, wilson
 from edged.evaluation.papers import DEFAULT, GAR, Paper
 from edged.evaluation.protocols import Scores, compare, present
 from edged.fusion.default import evidence
 from edged.fusion.image import ImageMethod
 from edged.progress import Progress, silent
 from edged.traits.base import Method, Model, Template
-
-QUICK_RUNS = 2
 
 
 @dataclass
@@ -43,14 +41,18 @@ class Row:
     def rank1(self) -> float:
         return statistics.fmean(run.cmc[0] for run in self.runs)
 
+    def interval(self, rates: Sequence[float]) -> tuple[float, float]:
+        """At 90%: from the spread of the runs, or for a single run from its number of genuine scores."""
+        return student(rates) if len(rates) > 1 else wilson(rates[0], self.runs[0].genuines, 0.9)
+
     def summary(self) -> dict[str, object]:
         return {
             "method": self.method,
             "eer": statistics.fmean(self.eers),
             GAR: statistics.fmean(self.gars),
             "published": self.published,
-            "eer_interval": interval(self.eers),
-            "gar_interval": interval(self.gars),
+            "eer_interval": self.interval(self.eers),
+            "gar_interval": self.interval(self.gars),
             "rank1": self.rank1,
             "cpu_s": self.cpu_s,
             "convergence": [history.tolist() for history in self.convergence],
@@ -149,7 +151,7 @@ def run(
     cropped: bool = False,
     seed: int = 0,
 ) -> Study:
-    runs = runs or (QUICK_RUNS if quick else cohort.paper.runs)
+    runs = runs or (1 if quick else cohort.paper.runs)
     runner = _Runner(cohort, cropped, quick, progress)
     rows = [Row(name, cohort.paper.published.get(name)) for name in chosen]
     for row in rows:

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from edged.evaluation.evaluate import FARS, Evaluation
-from edged.evaluation.metrics import interval
 from edged.evaluation.papers import GAR
 from edged.evaluation.risk import Risk
-from edged.evaluation.study import Study
+from edged.evaluation.study import Row, Study
 
 _RATES = {"eer": "EER", GAR: "GAR", "far": "FAR", "frr": "FRR"}
 
@@ -45,8 +44,8 @@ def study_table(study: Study) -> Table:
     rows = [
         [
             row.method,
-            _with_interval(row.eers),
-            _with_interval(row.gars),
+            _with_interval(row, row.eers),
+            _with_interval(row, row.gars),
             percent(row.rank1),
             ", ".join(f"{_RATES[name]} {100 * rate:.4g}%" for name, rate in (row.published or {}).items()),
             f"{row.cpu_s:.1f} s",
@@ -56,9 +55,9 @@ def study_table(study: Study) -> Table:
     return Table(_study_caption(study), header, rows)
 
 
-def _with_interval(rates: Sequence[float]) -> str:
-    mean, bounds = percent(statistics.fmean(rates)), interval(rates)
-    return f"{mean} [{', '.join(percent(bound)[:-1] for bound in bounds)}]" if bounds else mean
+def _with_interval(row: Row, rates: Sequence[float]) -> str:
+    mean, bounds = percent(statistics.fmean(rates)), row.interval(rates)
+    return f"{mean} [{', '.join(percent(bound)[:-1] for bound in bounds)}]"
 
 
 def _study_caption(study: Study) -> str:

@@ -32,5 +32,9 @@ def test_a_tie_is_not_rank_one_and_a_stranger_has_no_rank():
 def test_the_interval_is_students(runs, t):
     rates = np.linspace(0.49, 0.51, runs)
     reach = t * rates.std(ddof=1) / np.sqrt(runs)
-    assert metrics.interval(rates.tolist()) == pytest.approx((0.5 - reach, 0.5 + reach), abs=1e-5)
-    assert metrics.interval([0.5]) is None
+    assert metrics.student(rates.tolist()) == pytest.approx((0.5 - reach, 0.5 + reach), abs=1e-5)
+
+
+def test_wilsons_interval_has_its_known_values():
+    assert metrics.wilson(0.5, 10, 0.95) == pytest.approx((0.2366, 0.7634), abs=1e-4)
+    assert metrics.wilson(0, 10, 0.95) == pytest.approx((0, 0.2775), abs=1e-4)

@@ -62,7 +62,7 @@ def test_a_studys_page_shows_the_published_figure_and_the_search(tmp_path, share
     monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
     faces = linked(tmp_path / "faces", shared / "data/face/faces94", 20, 4)
     palms, report = textures(tmp_path / "palms", even(20, 4)), tmp_path / "report.html"
-    options = ["--face", faces, "--palm", palms, "--cropped", "--quick", "--runs", 1, "--method", "image-pso"]
+    options = ["--face", faces, "--palm", palms, "--cropped", "--quick", "--runs", 2, "--method", "image-pso"]
     edged("study", "face-palm-image", *options, "--report", report)
     page = shown(report)
     assert {"GAR 94.26%", "Best fitness"} <= set(page.text)

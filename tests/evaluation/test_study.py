@@ -80,7 +80,7 @@ def test_a_small_study_gives_the_papers_table_and_the_default_does_well(tmp_path
         folder = linked(tmp_path / trait, shared / "data" / trait / source, paper.fewest_people, 4)
         options += [f"--{trait}", folder]
     study = json.loads(edged("study", name, *options, "--cropped", "--quick", "--json").stdout)
-    assert (study["people"], study["samples"], study["runs"]) == (paper.fewest_people, 4, 2)
+    assert (study["people"], study["samples"], study["runs"]) == (paper.fewest_people, 4, 1)
     assert [(row["method"], row["published"]) for row in study["rows"]] == [
         *paper.published.items(),
         ("default", None),

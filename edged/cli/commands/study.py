@@ -34,7 +34,7 @@ def study(
     cropped: CroppedOption = False,
     method: Annotated[list[str] | None, typer.Option(help="Only this row. May be repeated.")] = None,
     runs: Annotated[int | None, typer.Option(min=1, max=1000, help="Default: the full study's.")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Short searches, and two runs.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Short searches, and one run.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="Decides who is paired, and every split.")] = 0,
     report: ReportOption = None,
     json: JsonOption = False,
