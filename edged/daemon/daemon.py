@@ -78,7 +78,7 @@ class Daemon:
         published = [trained.method for trained in matchers.trained.values()]
         for method in [roster.method for roster in matchers.rosters.values()] + published:
             if not self._stop.is_set():
-                warm_up(method)
+                warm_up(method, self._core.store)
         deadline_s = time.monotonic() + _REBUILD_FIRST_S
         for roster in matchers.rosters.values():
             while time.monotonic() < deadline_s and roster.rebuild_one():

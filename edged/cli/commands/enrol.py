@@ -87,7 +87,7 @@ def identify(
     here, unread = Site(site), 0
     with progress() as report:
         roster = Roster.whole(here.store, trait.value, report)
-    warm_up(roster.method)
+    warm_up(roster.method, here.store)
     here.store.audit.act("identify", trait=trait.value, pictures=len(images))
     for path in images:
         try:
