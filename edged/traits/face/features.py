@@ -32,7 +32,7 @@ def edges(picture: Image, observe: Observer = ignore) -> Floats:
 
 def mirror(face: Floats) -> Floats:
     """The `edges` of the mirror image."""
-    return np.take(face, _MIRRORED_CHANNELS, axis=0)[:, :, ::-1]
+    return np.asarray(face[_MIRRORED_CHANNELS, :, ::-1])
 
 
 def energies(picture: Image, observe: Observer = ignore) -> Floats:

@@ -34,6 +34,7 @@ _MOUTH_DETAIL = (0.33, 0.6)  # beside that of the eyes and brows
 _MOUTH_REGULARITY = (0.25, 0.4)
 _EYE_DETAIL = (0.5, 0.8)  # beside that of the whole face
 _EYE_SHADE = (1.45, 1.1)  # the logarithm of how much darker than the cheeks
+_SHADED_EYE_DETAIL = (0.75, 1.0)  # deep-set eyes are as dark as glasses, but show more
 
 _UPRIGHT_DETAIL = 0.65  # a still face has less detail across than down
 
@@ -55,6 +56,8 @@ def judge(
     across = face.upright_landmarks[:, 0] - CANON[:, 0]
     shades = reflectance(picture)
     _, fine, coarse = directional.pyramid(shades, 3)
+    eye_detail = _strength(fine[_EYES], fine[_INNER])
+    eye_shade = np.median(shades[_CHEEKS]) - np.median(shades[_EYES])
     margins = [
         (_TOO_FAR, _margin(face.size_px, _SIZE_PX)),
         (_CUT_OFF, _margin(edge_gap, _EDGE_GAP)),
@@ -67,8 +70,8 @@ def judge(
         (_TURNED, _margin(face.score, _CONFIDENCE)),
         (_COVERED, _margin(_strength(fine[_MOUTH], fine[_UPPER]), _MOUTH_DETAIL)),
         (_COVERED, _margin(regularity[_MOUTH_PATCHES].mean(), _MOUTH_REGULARITY)),
-        (_COVERED, _margin(_strength(fine[_EYES], fine[_INNER]), _EYE_DETAIL)),
-        (_COVERED, _margin(np.median(shades[_CHEEKS]) - np.median(shades[_EYES]), _EYE_SHADE)),
+        (_COVERED, _margin(eye_detail, _EYE_DETAIL)),
+        (_COVERED, max(_margin(eye_shade, _EYE_SHADE), _margin(eye_detail, _SHADED_EYE_DETAIL))),
     ]
     refusal = next((refusal for refusal, margin in margins if margin < 0), None)
     goodness = np.clip([margin for _, margin in margins], 0, 1)
