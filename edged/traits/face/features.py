@@ -54,7 +54,7 @@ def unit(vectors: NDArray[np.floating]) -> Floats:
 
 def reflectance(picture: Image) -> Floats:
     """Under a logarithm, light that changes slowly across the face falls out of every sub-band."""
-    return np.log(picture.astype(np.float32) + np.float32(0.1 * picture.mean() + 1))
+    return np.asarray(np.log(picture.astype(np.float32) + np.float32(0.1 * picture.mean() + 1)))
 
 
 def _contrast(strength: Floats, sigma: float) -> Floats:
