@@ -30,4 +30,4 @@ def start_logging() -> None:
         from systemd import journal
 
         handler = journal.JournalHandler(SYSLOG_IDENTIFIER="edged")
-    logging.basicConfig(level=logging.INFO, handlers=[handler])
+    logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=[handler])

@@ -12,6 +12,7 @@ from edged.daemon.guided import Guided
 from edged.daemon.health import ReaderHealth
 from edged.daemon.identity import Probe
 from edged.daemon.matchers import Matchers
+from edged.daemon.warm_up import warm_up
 from edged.site import clock
 from edged.site.config import Config
 from edged.site.site import Site
@@ -28,7 +29,7 @@ class Core:
         self.site = site
         self.store = site.store
         self.config = site.config
-        self.matchers = Matchers(self.store)
+        self.matchers = Matchers(self.store, lambda method: warm_up(method, self.store))
         self.doorkeeper = Doorkeeper(self.store, self.matchers, publish)
         self.devices: dict[str, Device] = {}  # by reader; replaced whole
         self.health: dict[str, ReaderHealth] = {}

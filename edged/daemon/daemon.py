@@ -11,7 +11,6 @@ from edged import systemd
 from edged.daemon.core import Core
 from edged.daemon.requests import Requests
 from edged.daemon.upkeep import Upkeep
-from edged.daemon.warm_up import warm_up
 from edged.errors import EdgedError
 from edged.site.site import Site
 from edged.wire.messages import Alarm, Decision, Health, Report, Request
@@ -75,10 +74,6 @@ class Daemon:
         log.info("loading; the first start on a box also compiles, which takes a minute or more")
         matchers = self._core.matchers
         matchers.sync(self._core.config)
-        published = [trained.method for trained in matchers.trained.values()]
-        for method in [roster.method for roster in matchers.rosters.values()] + published:
-            if not self._stop.is_set():
-                warm_up(method, self._core.store)
         deadline_s = time.monotonic() + _REBUILD_FIRST_S
         for roster in matchers.rosters.values():
             while time.monotonic() < deadline_s and roster.rebuild_one():
@@ -98,7 +93,8 @@ class Daemon:
         while not self._stop.is_set():
             try:
                 if self._reload_wanted:
-                    self._reload()
+                    self._reload_wanted = False  # on its own thread, as a new trait may have to be compiled
+                    threading.Thread(target=self._reload, name="reload", daemon=True).start()
                 trouble = self._trouble()
                 if time.monotonic() >= health_due_s:
                     health_due_s, status = time.monotonic() + _HEALTH_PERIOD_S, self._status()
@@ -115,6 +111,7 @@ class Daemon:
 
     def _trouble(self) -> str | None:
         """What keeps decisions from being made. An unplugged device is not one: a restart would not help."""
+        self._core.store.db.site_key()  # raises if it was rotated and ours is a credential's old copy
         threads = {f"reader {name}": device.alive_s for name, device in self._core.devices.items()}
         for name, alive_s in (threads | {"the wire": self._server.alive_s}).items():
             if time.monotonic() - alive_s > _STUCK_S:
@@ -125,7 +122,6 @@ class Daemon:
         self._reload_wanted = True
 
     def _reload(self) -> None:
-        self._reload_wanted = False
         try:
             self._core.reload("SIGHUP")
         except EdgedError as error:

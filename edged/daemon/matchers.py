@@ -1,8 +1,7 @@
 """Everything that a site's doors match with, and what keeps a door from reaching its risk."""
 
-import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from edged.access.requirement import FACE_ALONE, Requirement, Way, in_order
 from edged.daemon.roster import Roster
@@ -11,9 +10,7 @@ from edged.errors import EdgedError
 from edged.fusion.default import fused_fmr
 from edged.site.config import DEFAULT_FUSION, Config
 from edged.store.store import Store
-from edged.traits.base import Trait
-
-log = logging.getLogger(__name__)
+from edged.traits.base import Method, Trait
 
 # The lowest false-match rate that we let a door count on. Few genuine tries score below these, and the
 # fitted tails are by then far from any data.
@@ -21,11 +18,14 @@ LOWEST_FMR: dict[Trait, float] = {"finger": 1e-12, "palm": 1e-12, "face": 1e-6}
 
 
 class Matchers:
-    def __init__(self, store: Store) -> None:
+    """`prepare` is given each method as it is loaded, before any reader can use it."""
+
+    def __init__(self, store: Store, prepare: Callable[[Method], None] = lambda method: None) -> None:
         self.rosters: dict[Trait, Roster] = {}  # these two are replaced whole, so readers need no lock
         self.trained: dict[str, Trained] = {}
         self.unavailable: dict[str, str] = {}  # a trait or method that cannot be loaded, and why
         self._store = store
+        self._prepare = prepare
         self._syncing = threading.Lock()
 
     def sync(self, config: Config) -> None:
@@ -33,12 +33,16 @@ class Matchers:
         with self._syncing:
             for trait in {reader.trait for reader in config.readers.values()} - self.rosters.keys():
                 try:
-                    self.rosters = self.rosters | {trait: Roster(self._store, trait)}
+                    roster = Roster(self._store, trait)
+                    self._prepare(roster.method)
+                    self.rosters = self.rosters | {trait: roster}
                 except EdgedError as error:
                     self.unavailable[trait] = str(error)
             for name in {door.method for door in config.doors.values()} - {DEFAULT_FUSION, *self.trained}:
                 try:
-                    self.trained = self.trained | {name: Trained(self._store, name)}
+                    trained = Trained(self._store, name)
+                    self._prepare(trained.method)
+                    self.trained = self.trained | {name: trained}
                 except EdgedError as error:
                     self.unavailable[name] = str(error)
             for roster in self.rosters.values():

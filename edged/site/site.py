@@ -87,27 +87,22 @@ class Site:
 
     def connect(self) -> Connection:
         if not self.running():
-            raise NoAnswerError(f"no daemon runs on {self.folder}. Start it with `edged run`.")
+            raise NoAnswerError(f"no daemon runs on {self.folder}. Start its service, or `edged run`.")
         # A daemon keeps the endpoint that it started with, whatever the file says by now.
         endpoint = (self.folder / "daemon.lock").read_text().strip() or self.endpoint()
         return Connection(Pairing.load(self.admin_file).model_copy(update={"endpoint": endpoint}))
 
     def call(self, request: Request, timeout_s: float = 10.0) -> dict[str, Any]:
         with self.connect() as connection:
-            return connection.call(request.model_copy(update={"actor": self.actor}), timeout_s)
+            return connection.call(request.model_copy(update={"actor": self.actor}), timeout_s, self.running)
 
     def tell_daemon(self, *, config: bool = False) -> None:
         """Return once a running daemon has taken up what was just changed."""
-        deadline = time.monotonic() + _START_PATIENCE_S
-        while self.running():
-            try:
-                self.call(Sync(config=config), 5.0)
-                return
-            except NoAnswerError:
-                if time.monotonic() > deadline:
-                    raise NoAnswerError(
-                        "the change is saved, but the daemon is silent. Restart it."
-                    ) from None
+        try:
+            self.call(Sync(config=config), _START_PATIENCE_S)
+        except NoAnswerError:
+            if self.running():
+                raise NoAnswerError("the change is saved, but the daemon is silent. Restart it.") from None
 
     def _lock_file(self) -> IO[str]:
         path = self.folder / "daemon.lock"

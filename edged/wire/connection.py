@@ -3,6 +3,7 @@
 import itertools
 import os
 import time
+from collections.abc import Callable
 from typing import Any, Self
 
 import zmq
@@ -49,12 +50,14 @@ class Connection:
             return None
         return messages.parse_from_daemon(self._socket.recv_multipart()[0])
 
-    def call(self, request: Request, timeout_s: float = 10.0) -> dict[str, Any]:
-        """Send a request and return the body of its reply."""
+    def call(
+        self, request: Request, timeout_s: float = 10.0, alive: Callable[[], bool] = lambda: True
+    ) -> dict[str, Any]:
+        """Send a request and return the body of its reply. The wait ends early once `alive` says no."""
         ref = next(self._refs)
         self.send(request.model_copy(update={"ref": ref}))
         deadline = time.monotonic() + timeout_s
-        while answer := self.receive(deadline - time.monotonic()):
+        while (answer := self.receive(0.2)) or (time.monotonic() < deadline and alive()):
             if isinstance(answer, Reply) and answer.ref == ref:
                 return answer.body
             if isinstance(answer, Failure) and answer.ref in (ref, None):

@@ -30,7 +30,7 @@ def init(
 ) -> None:
     """Make a site: its configuration, keys and store."""
     setup.init(Site(site), simulated=simulated, require=require, time_zone=time_zone)
-    print(f"Made the site {site}, with the door front. Next: `edged run`, then `edged enrol`.")
+    print(f"Made the site {site}, with the door front. Start its service or `edged run`, then enrol.")
 
 
 @app.command()
@@ -47,7 +47,7 @@ def run(site: SiteOption = DEFAULT_SITE) -> None:
 @app.command()
 def reload(site: SiteOption = DEFAULT_SITE) -> None:
     """Have the daemon take up edged.toml. If that has a mistake, the daemon keeps what it had."""
-    Site(site).call(Sync(config=True), 120.0)
+    Site(site).call(Sync(config=True), 600.0)
     print("Reloaded.")
 
 

@@ -149,8 +149,11 @@ def _resize(image: Image, scale: float) -> Image:
 
 
 def _brighten(image: Image) -> Image:
-    """A dim face must be found, if only to say that it is too dark."""
-    return np.asarray(cv2.convertScaleAbs(image, alpha=min(110 / (image.mean() + 1), 6.0)), np.uint8)
+    """A dim face must be found, if only to say that it is too dark; a lit one at night must not burn out."""
+    headroom = max(1.0, 300 / (float(np.percentile(image[::4, ::4], 99)) + 1))
+    return np.asarray(
+        cv2.convertScaleAbs(image, alpha=min(110 / (image.mean() + 1), headroom, 6.0)), np.uint8
+    )
 
 
 class _Network:

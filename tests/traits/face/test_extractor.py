@@ -177,3 +177,9 @@ def test_threads_do_not_disturb_each_other(shared):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda image: extract(shared, image), images))
     assert together == [extract(shared, image) for image in images]
+
+
+def test_a_lit_face_is_found_against_the_night(shared):
+    night = np.full((480, 640), 5, np.uint8)
+    night[130:354, 228:412] = cv2.resize(picture(shared, "orl"), (184, 224))
+    assert extract(shared, night).refusal is None
