@@ -83,11 +83,12 @@ def judge(found: Measures) -> Refusal | None:
         return NOISY
     if found.shading < 20 and (found.area_mm2 < 10 or found.contrast < 3 or found.clarity < 0.5):
         return BLANK if found.contrast < 10 else NOT_A_FINGER
-    if found.contrast < 3 or found.sharpness < 0.045:
+    if found.contrast < (5 if found.sharpness < 0.045 else 3):
         return SMEARED
     if found.area_mm2 < 75 and found.clarity >= 0.45:
         return PARTIAL
-    if found.clarity < 0.5 or found.streaks > min(found.clarity - 0.2, 6 * found.sharpness):
+    dragged = found.streaks > max(0.35, min(found.clarity - 0.2, 6 * found.sharpness))
+    if found.clarity < 0.5 or dragged:
         return SMEARED if found.contrast < 12 else NOT_A_FINGER
     if found.parallel > 0.93 or found.roughness > 0.13 or found.minutiae < 5:
         return NOT_A_FINGER

@@ -18,7 +18,7 @@ from edged.evaluation import distractors_finger
 from edged.evaluation.harder import harder
 from edged.evaluation.peer import NbisExtractor
 from edged.images import read_image
-from edged.traits.finger import descriptors, flow, method, pairing, seeds, shortlist
+from edged.traits.finger import descriptors, flow, method, pairing, ridges, seeds, shortlist
 from edged.traits.finger.compare import compare
 from edged.traits.finger.template import pack, unpack
 from edged.transforms import steered
@@ -206,18 +206,30 @@ def timed(function, *arguments):
 
 
 def vectors(data):
-    """Count the instructions on vector registers in the hot loops, compiled afresh."""
-    enrolled([accepted(fingers(data, SETS[1])[0])]).search(extract(fingers(data, SETS[1])[0][0]).template)
-    hot = shortlist._nearest, shortlist._vote, descriptors.likeness, seeds.seeds, pairing.warp, steered._steer
+    """The commonest instructions on vector registers in the hot loops, compiled afresh."""
+    minutiae, words, _ = unpack(extract(fingers(data, SETS[1])[0][0]).template)
+    like, best = descriptors.likeness(words, words), np.zeros(words.shape[1], np.int64)
+    paired = pairing.grow(minutiae, minutiae, like, 0, 0, np.float32(0))
+    hot = {
+        shortlist._nearest: (words, words, best),
+        shortlist._vote: (minutiae, minutiae, best, like),
+        descriptors.likeness: (words, words),
+        seeds.seeds: (minutiae, minutiae, like),
+        pairing.warp: (minutiae, minutiae, paired, 1, 1, 1),
+        ridges._relax: (like[None], like[None], like[None]),
+        steered._steer: (like, like[None], like.astype(np.int32), 1),
+    }
     wide = r"%[yz]mm" if platform.machine() == "x86_64" else r"v\d+\.(4s|2d|16b)"
-    for kernel in hot:
-        fresh = numba.jit(**kernel.targetoptions)(kernel.py_func)
-        fresh.compile(kernel.signatures[0])
-        lines = fresh.inspect_asm(kernel.signatures[0]).splitlines()
-        print(
-            kernel.__name__,
-            Counter(line.split()[0] for line in lines if re.search(wide, line)).most_common(6),
+    for kernel, arguments in hot.items():
+        fresh, signature = (
+            numba.jit(**kernel.targetoptions)(kernel.py_func),
+            tuple(map(numba.typeof, arguments)),
         )
+        fresh.compile(signature)
+        used = [
+            line.split()[0] for line in fresh.inspect_asm(signature).splitlines() if re.search(wide, line)
+        ]
+        print(kernel.__name__, Counter(used).most_common(8))
 
 
 if __name__ == "__main__":
