@@ -3,7 +3,6 @@
 python -m tests.traits.palm.measure {backgrounds,cutters,strangers,risk,cascade} DATA [PEOPLE]
 """
 
-import resource
 import sys
 import time
 from collections import Counter
@@ -163,16 +162,12 @@ def cascade(data, size="10000"):
     real = templates(casia) + templates((takes[:4] + takes[6:10] for takes in tongji), cropped=True)
     del casia, tongji
     gallery, adding = gallery_of(own[:4] for own in real), 0.0
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     start = time.thread_time()
     for key, references in enumerate(people(int(size) - len(real), seed=0), len(real)):
         began = time.thread_time()
         gallery.add(key, references)
         adding += time.thread_time() - began
-    grown_mb = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-    print(
-        f"made in {time.thread_time() - start:.1f} s, of which adding {adding:.2f} s; peak +{grown_mb:.0f} MB"
-    )
+    print(f"made in {time.thread_time() - start:.1f} s, of which adding {adding:.2f} s")
     # A key that `verify` grants is one that an exhaustive search can answer; no other can be lost.
     probes = [(key, probe) for key, own in enumerate(real) for probe in own[4 :: 1 + len(gallery) // 30000]]
     right = [(k, probe) for k, probe in probes if gallery.verify(probe, [k])[0].fmr * len(gallery) <= RISK]

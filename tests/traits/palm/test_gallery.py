@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -56,6 +58,16 @@ def test_a_key_scores_as_its_best_reference_and_pays_for_each():
     one, three = gallery.verify(template(0, 1), [0, 1])
     assert three.score == one.score
     assert three.fmr / one.fmr == pytest.approx(3)
+
+
+def test_a_growing_gallery_never_takes_more_than_2500_bytes_a_reference():
+    gallery, references, count = PalmGallery(), [template(0, 0)] * 4, 2 * PAGE
+    tracemalloc.start()
+    for key in range(count):
+        gallery.add(key, references)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 2000 < peak / (4 * count) < 2500
 
 
 def test_a_key_needs_a_reference():
