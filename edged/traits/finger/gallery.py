@@ -1,11 +1,12 @@
 """The enrolled fingers, and the cascade that searches them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from edged.traits.base import Candidate, Template
 from edged.traits.finger import risk
 from edged.traits.finger.compare import compare
-from edged.traits.finger.shortlist import Index
+from edged.traits.finger.shortlist import POOL, Index
 from edged.traits.finger.template import Print, unpack
 
 _SHORTLIST = 32  # references that get the full comparison for their votes
@@ -35,7 +36,8 @@ class FingerGallery:
 
     def search(self, probe: Template) -> list[Candidate]:
         finger = unpack(probe)
-        scores = {slot: self._score(finger, slot) for slot in self._index.shortlist(finger, _SHORTLIST)}
+        slots = self._index.shortlist(finger, _SHORTLIST)
+        scores = dict(zip(slots, POOL.map(partial(self._score, finger), slots), strict=True))
         keys = dict.fromkeys(self._references[slot][0] for slot in sorted(scores, key=lambda s: -scores[s]))
         finalists = [self._candidate(finger, key, scores) for key in list(keys)[:_FINALISTS]]
         return sorted(finalists, key=lambda candidate: -candidate.score)

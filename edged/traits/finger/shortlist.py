@@ -12,9 +12,9 @@ from edged.traits.finger.template import Print
 from edged.transforms.directional import Floats
 
 F = np.float32
-KEPT = 32  # minutiae of each reference
+KEPT, ASKED = 24, 40  # the best minutiae of each reference, and of the probe; more rank no better
 _PAGE = 512  # references; the index grows by pages, so that nothing is ever copied
-_POOL = ThreadPoolExecutor(4, "finger-shortlist")
+POOL = ThreadPoolExecutor(4, "finger-search")
 
 
 class Index:
@@ -55,12 +55,13 @@ class Index:
 
     def votes(self, probe: Print) -> Floats:
         """How much each slot resembles a probe, from 0 up."""
-        votes, poses = np.zeros(self._used, np.float32), _poses(probe.minutiae)
+        votes, poses = np.zeros(self._used, np.float32), _poses(probe.minutiae[:, :ASKED])
+        words = probe.descriptors[:, :ASKED].copy()
 
         def scan(page: int) -> None:
-            _scan(*self._pages[page], probe.descriptors, poses, votes[page * _PAGE : (page + 1) * _PAGE])
+            _scan(*self._pages[page], words, poses, votes[page * _PAGE : (page + 1) * _PAGE])
 
-        list(_POOL.map(scan, range(len(self._pages))))
+        list(POOL.map(scan, range(len(self._pages))))
         return votes
 
 

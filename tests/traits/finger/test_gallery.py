@@ -49,7 +49,7 @@ def test_votes_agree_with_numpy():
     for reference in (unpack(touch(finger, 0)) for finger in range(3)):
         slot = index.add(reference)
         ours, a = reference.minutiae[:, : shortlist.KEPT], reference.descriptors[:, : shortlist.KEPT, None]
-        b = probe.descriptors[:, None]
+        b = probe.descriptors[:, None, : shortlist.ASKED]
         differ = np.bitwise_count((a[1:] ^ b[1:]) & a[0] & b[0]).sum(axis=0, dtype=int)
         like = np.bitwise_count(a[0] & b[0]) - 2 * differ + 16
         theirs = probe.minutiae[:, (like * 64 + np.arange(like.shape[1])).argmax(axis=1)]
