@@ -48,7 +48,7 @@ def read_image(path: Path) -> NDArray[np.uint8]:
 
 def _grey(picture: Image.Image) -> NDArray[np.uint8]:
     if picture.mode.startswith("I"):  # Pillow would clip 16-bit values, not scale them
-        return (np.asarray(picture) >> 8).astype(np.uint8)
+        return np.asarray(np.asarray(picture) >> 8, np.uint8)
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     return np.array(picture.convert("L"))

@@ -1,10 +1,15 @@
 """Every method by name. Each is loaded when asked for, so that a missing face model stops only faces."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from edged.errors import EdgedError
-from edged.traits.base import Method, Trait
+
+if TYPE_CHECKING:  # the table is read by commands that need no numpy
+    from edged.traits.base import Method, Trait
 
 
 def _finger() -> Method:

@@ -17,7 +17,6 @@ from edged.site import clock
 from edged.site.config import Config
 from edged.site.site import Site
 from edged.wire.messages import Decision
-from edged_drivers.geometry import upright
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +62,7 @@ class Core:
         if guided and (advice := guided.offer(Sample(frame, found.template, found.quality), matches)):
             verdict = Verdict("enrolling", advice, retry=True, simulated=seen.simulated)
             return self.doorkeeper.announce(door, seen.reader, verdict) if door else None
-        image = upright(frame.pixels, frame.geometry)
-        probe = Probe(seen.trait, image, found.template, matches, frame.taken_s, seen.simulated)
+        probe = Probe(seen.trait, frame, found.template, matches, seen.simulated)
         return self.doorkeeper.decide(config, door, seen.reader, probe) if door else None
 
     def configure(self, config: Config) -> None:

@@ -69,7 +69,7 @@ class Doorkeeper:
             verdict = self._recognise(config, door, reader, probe)
             if verdict.identity:
                 verdict = self._authorise(config, door, verdict, verdict.identity)
-            if verdict.grants and time.monotonic() - probe.taken_s > MAX_FRAME_AGE_S:
+            if verdict.grants and time.monotonic() - probe.frame.taken_s > MAX_FRAME_AGE_S:
                 verdict = replace(verdict, reason="stale", retry=True)
             if verdict.reason in FAILURES:
                 self._throttles[reader] = self._throttles[reader].failed(time.monotonic())
@@ -124,7 +124,8 @@ class Doorkeeper:
         earlier = {
             trait: one
             for trait, one in self._attempts.pop(door, {}).items()
-            if trait != probe.trait and abs(probe.taken_s - one.taken_s) <= config.doors[door].window_s
+            if trait != probe.trait
+            and abs(probe.frame.taken_s - one.frame.taken_s) <= config.doors[door].window_s
         }
         probes = earlier | {probe.trait: probe}
         finding = identity.find(self._store, self._matchers, config, door, probes, probe.trait)

@@ -3,24 +3,20 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from edged.daemon import drivers
 from edged.daemon.health import ReaderHealth
 from edged.daemon.matchers import Matchers
 from edged.daemon.presentations import Presentations
 from edged.site.config import ReaderConfig
 from edged.traits.base import Extraction, Refusal, Trait
-from edged_drivers.camera.camera import Camera, CameraSettings
 from edged_drivers.events import Frame, State, Touch
 from edged_drivers.geometry import upright
-from edged_drivers.simulated.camera import SimulatedCamera
-from edged_drivers.simulated.scanner import SimulatedScanner
-from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
 
 log = logging.getLogger(__name__)
 
-_UNBOUND = "no camera is named. Run `edged devices`, then `edged reader bind {name} --camera PATH`."
 _ADVICE = {"lifted": "Keep the finger there a little longer."}
 
 
@@ -56,11 +52,7 @@ class Device:
         self._presentations = Presentations([])
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="+".join(readers), daemon=True)
-        self.simulator: SimulatedScanner | SimulatedCamera | None = None
-        if self._config.simulated:
-            self.simulator = (
-                SimulatedScanner(self._config.frame_s) if "finger" in self._names else SimulatedCamera()
-            )
+        self.simulator = drivers.simulator_for(self._config)
 
     def start(self) -> None:
         self._thread.start()
@@ -74,25 +66,14 @@ class Device:
     def _run(self) -> None:
         while not self._stop.is_set():
             try:
-                for event in self._events():
+                for event in drivers.events(
+                    next(iter(self.readers)), self._config, self.simulator, self._stop
+                ):
                     self._take(event)
             except Exception:
                 log.exception("reader %s failed, and starts again", self._thread.name)
                 self._take(State(False, "error", "the reader failed; the daemon's log has the cause"))
             self._stop.wait(1.0)
-
-    def _events(self) -> Iterator[State | Touch | Frame]:
-        settings = self._config.device_settings()
-        if self._config.trait == "finger":
-            if "corners" in settings:
-                settings["corners"] = tuple(map(tuple, settings["corners"]))
-            scanner = self.simulator if isinstance(self.simulator, SimulatedScanner) else None
-            return Scanner(ScannerSettings(**settings), scanner).events(self._stop)
-        device = settings.pop("camera", "simulated" if self.simulator else None)
-        if device is None:
-            return iter([State(False, "unbound", _UNBOUND.format(name=next(iter(self.readers))))])
-        camera = self.simulator if isinstance(self.simulator, SimulatedCamera) else None
-        return Camera(CameraSettings(device, **settings), camera).events(self._stop)
 
     def _take(self, event: State | Touch | Frame) -> None:
         self.alive_s = time.monotonic()

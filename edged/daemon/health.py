@@ -17,6 +17,7 @@ class ReaderHealth:
         self._store = store
         self._setting = f"quality/{name}"
         self._baseline: float | None = store.db.get(self._setting)
+        self._forgiven = 0  # retries from before the last reset
         self._counts = {"grant": 0, "deny": 0, "retry": 0}
         self._latencies_ms: collections.deque[float] = collections.deque(maxlen=200)
         self._qualities: collections.deque[float] = collections.deque(maxlen=WINDOW)
@@ -34,7 +35,7 @@ class ReaderHealth:
 
     def reset(self) -> None:
         self._store.db.put(self._setting, None)
-        self._baseline = None
+        self._baseline, self._forgiven = None, self.state.retries
         self._qualities.clear()
 
     def report(self) -> dict[str, Any]:
@@ -47,7 +48,7 @@ class ReaderHealth:
             "ready": self.state.ready,
             "fault": self.state.fault,
             "detail": self.state.detail,
-            "retries": self.state.retries,
+            "retries": max(0, self.state.retries - self._forgiven),
             "counts": dict(self._counts),
             "latency_ms": {"median": latency_ms(0.5), "p99": latency_ms(0.99)},
             "warning": self._drift(),

@@ -11,6 +11,8 @@ from edged.fusion.default import fused_fmr
 from edged.site.config import Config
 from edged.store.store import Store
 from edged.traits.base import Image, Template, Trait
+from edged_drivers.events import Frame
+from edged_drivers.geometry import upright
 
 _SUSPECTS = 3  # of each trait's shortlist
 _LOOSEST_SUPPORT = 1e-3
@@ -19,11 +21,14 @@ _LOOSEST_SUPPORT = 1e-3
 @dataclass(frozen=True)
 class Probe:
     trait: Trait
-    image: Image
+    frame: Frame
     template: Template
     matches: list[Match]
-    taken_s: float
     simulated: bool
+
+    @property
+    def image(self) -> Image:
+        return upright(self.frame.pixels, self.frame.geometry)
 
 
 @dataclass(frozen=True)

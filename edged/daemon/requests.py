@@ -12,6 +12,7 @@ import numpy as np
 from edged.daemon.core import Core
 from edged.daemon.decisions import timestamp
 from edged.daemon.devices import Device
+from edged.daemon.drivers import Simulator
 from edged.daemon.enrolment import Enroller
 from edged.daemon.guided import TOUCHES, Guided
 from edged.errors import EdgedError
@@ -19,8 +20,6 @@ from edged.wire import messages
 from edged.wire.messages import Alarm, Report, Request
 from edged.wire.server import Credential
 from edged_drivers.geometry import upright
-from edged_drivers.simulated.camera import SimulatedCamera
-from edged_drivers.simulated.scanner import SimulatedScanner
 
 Body = dict[str, Any]
 _PRESENT_S = 45.0
@@ -132,7 +131,7 @@ class Requests:
             "width": small.shape[1],
             "height": small.shape[0],
             "pixels": base64.b64encode(small.tobytes()).decode(),
-            "age_s": now_s - frame.taken_s,
+            "age_s": time.monotonic() - frame.taken_s,
             "quality": float(found.quality),
             "reason": found.refusal and found.refusal.reason,
             "advice": found.refusal and found.refusal.advice,
@@ -169,7 +168,7 @@ class Requests:
         self._core.config.reader(reader)
         return self._core.devices[reader]
 
-    def _simulator(self, reader: str) -> SimulatedScanner | SimulatedCamera:
+    def _simulator(self, reader: str) -> Simulator:
         simulator = self._device(reader).simulator
         if simulator is None:
             raise EdgedError(f"reader {reader} is a real device. Name one with `simulated = true`.")

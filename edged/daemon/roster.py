@@ -33,6 +33,8 @@ class Roster:
         self.revision: int | None = None
         self.by_person: dict[str, tuple[Enrolment, ...]] = {}  # replaced whole, so readers need no lock
         self._store = store
+        self._last_id = 0
+        self._erasures = store.models.erasures()
         self._gallery = self.method.gallery({})
         self._loaded: dict[int, Enrolment] = {}
         self._backlog: dict[int, Enrolment] = {}  # those whose templates must be made again
@@ -59,29 +61,24 @@ class Roster:
         self.relearn(progress)
 
     def sync(self) -> None:
-        """Take up enrolments and removals."""
-        with self._changing:
-            revision = self._store.db.get("revision")
+        """Take up enrolments and removals. Only a removal has it look through everyone."""
+        with self._changing, self._store.db.transaction(write=False):
+            revision, erasures = self._store.db.get("revision"), self._store.models.erasures()
             if revision == self.revision:
                 return
-            stored = {one.id: one for one in self._store.enrolments.all(self.trait)}
-            by_person: dict[str, tuple[Enrolment, ...]] = {}
-            for one in stored.values():
+            if erasures != self._erasures:
+                self._forget(set(self._store.enrolments.all(self.trait)))
+            added = self._store.enrolments.all(self.trait, after=self._last_id)
+            by_person = dict(self.by_person)
+            for one in added:
                 by_person[one.person] = (*by_person.get(one.person, ()), one)
-            self.by_person = by_person
-            for key in self._loaded.keys() - stored.keys():
-                with self._searching:
-                    self._gallery.remove(key)
-                    del self._loaded[key]
-            backlog = {}
-            for one in stored.values():
-                if one.id not in self._loaded:
-                    cached = self._cached(one)
-                    if cached is None:
-                        backlog[one.id] = one
-                    else:
-                        self._add(one, cached)
-            self._backlog, self.revision = backlog, revision
+            self.by_person, self._backlog = by_person, self._backlog | {one.id: one for one in added}
+            self._last_id = max((one.id for one in added), default=self._last_id)
+            for one in added:
+                if (cached := self._cached(one)) is not None:
+                    self._add(one, cached)
+                    del self._backlog[one.id]
+            self.revision, self._erasures = revision, erasures
 
     def rebuild_one(self) -> bool:
         """Make the templates of the most recent user who lacks them. False when nobody does."""
@@ -133,6 +130,15 @@ class Roster:
     def recognised(self, matches: Iterable[Match], risk: float) -> list[Match]:
         """Those that this trait alone names at this risk. The threshold tightens as the gallery grows."""
         return [match for match in matches if match.fmr * len(self.by_person) <= risk]
+
+    def _forget(self, stored: set[Enrolment]) -> None:
+        kept = {person: tuple(one for one in own if one in stored) for person, own in self.by_person.items()}
+        self.by_person = {person: own for person, own in kept.items() if own}
+        self._backlog = {key: one for key, one in self._backlog.items() if one in stored}
+        for key in [key for key, one in self._loaded.items() if one not in stored]:
+            with self._searching:
+                self._gallery.remove(key)
+                del self._loaded[key]
 
     def _matches(self, candidates: Iterable[Candidate]) -> list[Match]:
         best: dict[str, Match] = {}

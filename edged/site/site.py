@@ -81,7 +81,8 @@ class Site:
         raise EdgedError(f"a daemon already runs on {self.folder}. Stop it first, or see `edged status`.")
 
     def running(self) -> bool:
-        self.config  # noqa: B018 - names a missing or broken site
+        if not os.access(self.config_file, os.R_OK):
+            self.read_config()  # raises, with the cause. A file with a mistake must not hide a running daemon
         with self._lock_file() as lock:
             return not _try_lock(lock, fcntl.LOCK_SH)
 

@@ -174,7 +174,8 @@ def _date(cell: str, order: DateOrder | None) -> date:
     words = " ".join(re.split(r"[\s,./-]+", text))
     numeric = {"dmy": "%d %m %Y", "mdy": "%m %d %Y"}
     readings = set()
-    for form in ("%Y %m %d", *_WORDY_DATES, *([numeric[order]] if order else numeric.values())):
+    in_digits = ("%Y %m %d", *([numeric[order]] if order else numeric.values()))
+    for form in in_digits if words.replace(" ", "").isdigit() else _WORDY_DATES:
         try:
             readings.add(datetime.strptime(words, form).date())
         except ValueError:

@@ -36,9 +36,9 @@ class Enrolments:
         self._audit = audit
         self._people = people
 
-    def all(self, trait: Trait | None = None) -> list[Enrolment]:
+    def all(self, trait: Trait | None = None, after: int = 0) -> list[Enrolment]:
         """The people seen most recently come first."""
-        return self._select("trait = coalesce(?, trait)", trait)
+        return self._select("trait = coalesce(?, trait) AND e.id > ?", trait, after)
 
     def of(self, person_id: str) -> list[Enrolment]:
         return self._select("person = ?", person_id)
@@ -96,11 +96,11 @@ class Enrolments:
     def _open(self, enrolment: Enrolment, what: str, sealed: bytes) -> list[bytes]:
         return _unpack(crypto.unseal(self._people.key(enrolment.person), _context(enrolment, what), sealed))
 
-    def _select(self, where: str, value: object) -> list[Enrolment]:
+    def _select(self, where: str, *values: object) -> list[Enrolment]:
         rows = self._db.run(
             "SELECT e.id, person, trait, label, duress, created FROM enrolments e "
             f"JOIN people ON people.id = person WHERE {where} ORDER BY last_seen DESC, e.id",
-            value,
+            *values,
         )
         return [Enrolment(*row[:4], bool(row[4]), row[5]) for row in rows]  # type: ignore[call-arg]
 

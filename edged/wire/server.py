@@ -164,7 +164,7 @@ class Server:
 
     def _receive(self) -> None:
         address, first, *rest = self._socket.recv_multipart(copy=False)
-        route, key = address.bytes, str(first.get("User-Id"))  # type: ignore[call-overload]
+        route, key = address.bytes, str(first.get("User-Id"))
         allowance, now_s = self._allowances[key], time.monotonic()
         if not allowance.take(now_s):
             if now_s - allowance.warned_s > 1 and self._host.credential(key):

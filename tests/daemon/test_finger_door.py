@@ -13,6 +13,7 @@ from edged.daemon.identity import Probe
 from edged.daemon.matchers import Matchers
 from edged.images import read_image
 from edged.site import live
+from edged_drivers.events import Frame, Geometry
 from tests.rig import Rig, picture, until
 
 
@@ -118,7 +119,9 @@ def test_an_old_frame_does_not_open(rig):
     template = roster.extractor.extract(image).template
     matches = roster.search(template)
     for age_s in (0.0, 2.1):
-        probe = Probe("finger", image, template, matches, time.monotonic() - age_s, True)
+        probe = Probe(
+            "finger", Frame(image, time.monotonic() - age_s, "", Geometry()), template, matches, True
+        )
         keeper.decide(site.config, "front", "finger0", probe)
     assert published == ["granted", "stale"]
 

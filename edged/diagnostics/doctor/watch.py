@@ -4,7 +4,6 @@ import collections
 import itertools
 import threading
 import time
-from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -13,17 +12,14 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edged.daemon import drivers
 from edged.diagnostics.preview import look
 from edged.site.config import Config, ReaderConfig
 from edged.site.site import Site
 from edged.traits.base import Image
 from edged.wire.messages import Status, WireError
-from edged_drivers.camera.camera import Camera, CameraSettings
-from edged_drivers.events import Frame, State, Touch
+from edged_drivers.events import Frame, State
 from edged_drivers.geometry import upright
-from edged_drivers.simulated.camera import SimulatedCamera
-from edged_drivers.simulated.scanner import SimulatedScanner
-from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
 
 PICTURE_SIDE = 320  # as the daemon's previews are
 _SETTLE_S = 15.0  # further time for a device that is neither ready nor faulty
@@ -91,11 +87,8 @@ def directly(config: Config, seconds: float) -> dict[str, Watched]:
 
 
 def _drive(name: str, reader: ReaderConfig, seconds: float) -> Watched:
-    if reader.trait != "finger" and not (reader.camera or reader.simulated):
-        detail = f"no camera is named. Run `edged devices`, then `edged reader bind {name} --camera PATH`."
-        return Watched(State(False, "unbound", detail))
     watched, end_s = Watched(), time.monotonic() + seconds
-    with closing(_events(reader)) as events:
+    with closing(drivers.events(name, reader, drivers.simulator_for(reader), threading.Event())) as events:
         for event in events:
             if isinstance(event, State):
                 watched.state = event
@@ -104,12 +97,3 @@ def _drive(name: str, reader: ReaderConfig, seconds: float) -> Watched:
             if time.monotonic() > end_s + (0 if watched.settled else _SETTLE_S):
                 break
     return watched
-
-
-def _events(reader: ReaderConfig) -> Generator[State | Touch | Frame, None, None]:
-    settings, never = reader.device_settings(), threading.Event()
-    if reader.trait == "finger":
-        scanner = SimulatedScanner() if reader.simulated else None
-        return Scanner(ScannerSettings(reader.serial, reader.port), scanner).events(never)
-    camera = SimulatedCamera() if reader.simulated else None
-    return Camera(CameraSettings(settings.pop("camera", "simulated"), **settings), camera).events(never)
