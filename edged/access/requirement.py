@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from edged.errors import EdgedError
 
-Trait = Literal["finger", "palm", "face"]
+Trait = Literal["finger", "face", "palm"]  # the order in which rules are written
 TRAITS: tuple[Trait, ...] = get_args(Trait)
 Way = frozenset[Trait]
 """Traits that open a door together."""

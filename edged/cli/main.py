@@ -3,6 +3,7 @@
 import argparse
 import functools
 import importlib
+import io
 import os
 import pkgutil
 import resource
@@ -47,6 +48,8 @@ def _take_site(words: list[str]) -> list[str]:
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold biometrics and keys
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
     try:
         _command()(_take_site(sys.argv[1:]), prog_name="edged")
     except EdgedError as error:

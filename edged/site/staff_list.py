@@ -146,6 +146,8 @@ def _row(line: int, cells: dict[str, str], order: DateOrder | None) -> Row:
     name = cells.get("name") or f"{cells.get('first', '')} {cells.get('last', '')}".strip()
     if not name:
         raise EdgedError("the name is empty. Fill it in, or remove the line.")
+    if re.fullmatch(r"(grand |sub-?)?totals?\W*\d*|\W+", name.casefold()):
+        raise EdgedError(f"{name!r} does not look like a person. Remove the line, or use `edged person add`.")
     settings: dict[str, Any] = {
         field: _date(cells[field], order)
         for field in ("valid_from", "valid_until", "consent")
@@ -155,11 +157,11 @@ def _row(line: int, cells: dict[str, str], order: DateOrder | None) -> Row:
         groups = (names.fold(part) for part in re.split("[,;|]", cells["groups"]) if part.strip())
         settings["groups"] = tuple(sorted(set(groups)))
     if "card" in cells:
-        if not re.fullmatch("[0-9]{1,20}", cells["card"]):
+        if not re.fullmatch(r"[0-9]{1,20}(\.0)?", cells["card"]):
             raise EdgedError(
                 f"{cells['card']!r} is not a card number. Write all its digits and nothing else."
             )
-        settings["card"] = int(cells["card"])
+        settings["card"] = int(cells["card"].removesuffix(".0"))
     if "suspended" in cells:
         if cells["suspended"].lower() not in _WORDS:
             raise EdgedError(

@@ -79,7 +79,7 @@ def test_ruling(person, policy, local, reason):
 
 
 def test_trait_rules_have_one_spelling():
-    assert str(Requirement.parse(" Palm + finger | face+palm|finger+palm")) == "finger+palm|palm+face"
+    assert str(Requirement.parse(" Palm + finger | face+palm|finger+palm")) == "finger+palm|face+palm"
 
 
 @pytest.mark.parametrize("text", ["", "finger+", "finger+finger", "iris", "finger|", "finger palm"])
