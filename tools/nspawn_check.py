@@ -25,7 +25,7 @@ from edged_drivers.simulated import fingers
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 CLONE = f"{HOME}/edged"
-ALICE, STRANGER = 1, 2
+REGULAR, STRANGER = 1, 2
 DOOR = "edged-door@front"
 CHIP = "/run/gpiochip0"
 STAND_IN = f"""\
@@ -78,7 +78,7 @@ def prepare(log: TextIO, work: Path, bare: Path, name: str) -> Box:
     run(log, "cp", "-a", bare, box.tree)
     pictures = work / "fingers"
     pictures.mkdir(exist_ok=True)
-    for subject, takes in ((ALICE, 10), (STRANGER, 1)):
+    for subject, takes in ((REGULAR, 10), (STRANGER, 1)):
         for take in range(takes):
             PIL.Image.fromarray(fingers.impression(subject, take)).save(pictures / f"{subject}-{take}.png")
     box.give(pictures, "fingers")
@@ -108,7 +108,7 @@ def await_door(box: Box) -> None:
 def expect_entry(box: Box) -> None:
     await_door(box)
     before = levels(box).count("1")
-    touch(box, ALICE, 9)
+    touch(box, REGULAR, 9)
     until(lambda: levels(box).count("1") == before + 1, "the relay", 20)
     until(lambda: levels(box)[-1] == "0", "the lock", 20)
 
@@ -131,7 +131,7 @@ def first_day(box: Box, guide: Guide) -> None:
             until(lambda: enrolment.done() or box.holds(enrolling), "the enrolment")
             for take in range(9):
                 if box.holds(enrolling):
-                    touch(box, ALICE, take)
+                    touch(box, REGULAR, take)
             enrolment.result()
     with check("a stranger's finger does not open the door, and the enrolled one does"):
         await_door(box)
@@ -144,7 +144,7 @@ def first_day(box: Box, guide: Guide) -> None:
         entry = json.loads(box.sh("sudo journalctl -n 1 -o json EDGED_OUTCOME=grant"))
         fields = {f"EDGED_{name}" for name in ("DOOR", "READER", "REASON", "DECISION", "PERSON")}
         expect(fields <= entry.keys(), f"it lacks {fields - entry.keys()}")
-        expect("alice" not in box.sh("sudo journalctl -u 'edged*' -o json"), "it has a name")
+        expect("person-1" not in box.sh("sudo journalctl -u 'edged*' -o json"), "it has a name")
 
 
 def sandbox(box: Box, guide: Guide) -> None:

@@ -84,7 +84,7 @@ def test_a_site_that_root_made_earlier_goes_to_the_daemon(root):
 def test_what_root_writes_later_goes_to_the_folders_user(root):
     install(root)
     site, pairing = root / "var/lib/edged", root / "etc/edged/doors/front.json"
-    for words in (["init"], ["person", "add", "alice"], ["door", "pair", "front", "--out", pairing]):
+    for words in (["init"], ["person", "add", "person-1"], ["door", "pair", "front", "--out", pairing]):
         assert cli(*words, "--site", site).status == 0
     assert {path.stat().st_uid for path in site.rglob("*")} == {site.stat().st_uid}
     assert pairing.stat().st_uid == int(table(root, "passwd")["edged-door"][2])
