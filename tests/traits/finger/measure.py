@@ -183,12 +183,16 @@ def speed(data, people="10000"):
     gallery = enrolled(accepted(finger[:4]) for finger in everyone)
     gallery.search(extract(everyone[0][4]).template)
     before, adding = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, 0
-    for key, references in enumerate(distractors_finger.people(int(people) - len(gallery), 0), len(gallery)):
+    count = int(people) - len(gallery)
+    crowd = distractors_finger.people(count if count <= 10000 else 500, 0)
+    if count > 10000:  # making people takes far longer than measuring them, and a copy costs the same
+        crowd = ([bytes(bytearray(t)) for t in person] for person in itertools.cycle(crowd))
+    for key, references in enumerate(itertools.islice(crowd, count), len(gallery)):
         adding += timed(gallery.add, key, references)
         if len(gallery) in (1000, 10000, 100000):
             times = [
                 (timed(peer.extract, i), timed(extract, i), timed(gallery.search, extract(i).template))
-                for i in (finger[5] for finger in everyone)
+                for i in (finger[5] for finger in everyone[:: 1 if count <= 10000 else 4])
             ]
             unit, extraction, search = np.median(times, axis=0)
             grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
