@@ -34,17 +34,17 @@ class ImageMethod(PublishedMethod):
         able = [n for n, references in enumerate(people) if len(references) > 1]
         development = able[-max(min(len(people) // 3, DEVELOPMENT), 2) :]
         learners = [references[:SAMPLES] for n, references in enumerate(people) if n not in development]
-        if len(development) < 2 or len(learners) < 2:
-            raise EdgedError(
-                f"{self.name} needs at least 4 people to learn from, 2 of them with two references or more. "
-                "Add people or images."
-            )
         tried = [people[n][: 2 * SAMPLES] for n in development]
         settings = self.tune(learners[:LEARNERS], tried, progress)
         return self.project(settings, learners[:LEARNERS] + [references[:SAMPLES] for references in tried])
 
     def tune(self, learners: People, development: People, progress: Progress) -> Model:
         """The mask, the kernel widths and the weights that verify the development people best."""
+        if len(development) < 2 or len(learners) < 2:
+            raise EdgedError(
+                f"{self.name} needs at least 4 people to learn from, 2 of them with two references or more. "
+                "Add people or images."
+            )
         trial = Trial([len(each) for each in learners], [len(each) for each in development])
         coefficients = self.features(everyone(learners) + everyone(development))
         rng = np.random.default_rng(_SEED)
