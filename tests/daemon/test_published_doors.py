@@ -100,10 +100,12 @@ def test_an_interrupted_training_leaves_the_old_model(site):
     site.run("train", "--method", "image-ga", "--quick")
     sealed = "SELECT sealed FROM models WHERE method = 'image-ga'"
     before = site.site.store.db.value(sealed)
-    command = site.spawn("train", "--method", "image-ga", stderr=subprocess.PIPE)
-    until(lambda: "image-ga" in command.stderr.readline())
-    command.send_signal(signal.SIGKILL)
-    assert command.wait() != 0 and site.site.store.db.value(sealed) == before
+    with site.site.store.db.transaction():  # keeps a quick training from ending before the kill
+        command = site.spawn("train", "--method", "image-ga", stderr=subprocess.PIPE)
+        assert any("image-ga" in line for line in command.stderr)
+        command.kill()
+        assert command.wait() == -signal.SIGKILL
+    assert site.site.store.db.value(sealed) == before
 
 
 def test_an_erasure_takes_the_models_with_it_and_the_daemon_trains_again(site):
