@@ -5,6 +5,8 @@ import threading
 import time
 from typing import Any
 
+import cv2
+
 from edged.daemon.decisions import Doorkeeper, Publish, Verdict
 from edged.daemon.devices import Device, Sighting
 from edged.daemon.enrolment import Sample
@@ -25,6 +27,7 @@ _JOIN_S = 15.0  # longer than any read that a driver can be stuck in
 
 class Core:
     def __init__(self, site: Site, publish: Publish) -> None:
+        cv2.setNumThreads(1)  # on pictures this small its threads burn the other doors' core for little
         self.site = site
         self.store = site.store
         self.config = site.config
