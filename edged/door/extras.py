@@ -6,7 +6,7 @@ from types import ModuleType
 
 from edged.errors import EdgedError
 
-_PACKAGES = {"relay": "gpiod", "osdp": "libosdp", "mqtt": "paho-mqtt", "systemd": "systemd-python"}
+_PACKAGES = {"relay": "gpiod", "osdp": "libosdp", "mqtt": "paho-mqtt"}
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

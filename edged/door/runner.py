@@ -2,19 +2,17 @@
 
 import collections
 import logging
-import os
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
 from edged.door.base import Context, Happening, News, Notice
 from edged.door.client import Door, Link, Verdict
 from edged.door.clock import now_s
-from edged.door.extras import import_extra
 from edged.door.outputs import Plan
 from edged.door.worker import Worker
 from edged.errors import EdgedError
+from edged.systemd import notify
 from edged.wire.messages import Failure
 from edged.wire.pairing import Pairing
 
@@ -36,8 +34,7 @@ def run(pairing: Pairing, plans: list[Plan], stop: threading.Event, *, allow_sim
             f"[{openers[0]}] needs a door's pairing file, and this one has the role {pairing.role}. "
             "Make one with `edged door pair NAME --out FILE`."
         )
-    notify = _service_manager()
-    loop = _Loop(openers, notify)
+    loop = _Loop(openers)
     with ExitStack() as stack:
         door = stack.enter_context(Door(pairing, allow_simulated=allow_simulated, observe=not openers))
         stack.callback(loop.finish, door)
@@ -50,18 +47,10 @@ def run(pairing: Pairing, plans: list[Plan], stop: threading.Event, *, allow_sim
         notify("STOPPING=1")
 
 
-def _service_manager() -> Callable[[str], object]:
-    if "NOTIFY_SOCKET" not in os.environ:
-        return lambda state: None
-    notify: Callable[[str], object] = import_extra("systemd.daemon", "systemd", "a systemd service").notify
-    return notify
-
-
 class _Loop:
-    def __init__(self, openers: list[str], notify: Callable[[str], object]) -> None:
+    def __init__(self, openers: list[str]) -> None:
         self.workers: list[Worker] = []  # the first works the lock, if any does
         self._openers = openers
-        self._notify = notify
         self._news: collections.deque[News] = collections.deque()
         self._unreported: collections.deque[Happening] = collections.deque(maxlen=_MAX_UNREPORTED)
         self._connected = False
@@ -85,7 +74,7 @@ class _Loop:
             door.report(happening.event, happening.decision_id)
             self._report_s = at_s + _REPORT_PERIOD_S
         if at_s >= self._feed_s and at_s - self.workers[0].worked_s < _STUCK_S:
-            self._notify("WATCHDOG=1")
+            notify("WATCHDOG=1")
             self._feed_s = at_s + _WATCHDOG_PERIOD_S
 
     def finish(self, door: Door) -> None:
@@ -104,7 +93,7 @@ class _Loop:
             case Link(connected, detail, lockdown):
                 self._connected = connected
                 status = f"{detail}, locked down" if lockdown else detail
-                self._notify(f"STATUS={status}")
+                notify(f"STATUS={status}")
                 log.info("%s", status)
             case Verdict(decision, _, refusal, missed):
                 if missed:
