@@ -11,12 +11,17 @@ from edged.errors import EdgedError
 
 MAX_BYTES = 64_000_000
 MAX_PIXELS = 52_000_000  # a 50-megapixel phone picture fits
-SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 _FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 
 
 class ImageError(EdgedError):
     """A file that cannot be used as a picture."""
+
+
+def is_image(path: Path) -> bool:
+    """By its name, and not one of the hidden files that desktops leave beside pictures."""
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and not path.is_dir()
 
 
 def read_image(path: Path) -> NDArray[np.uint8]:

@@ -72,9 +72,7 @@ def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: 
 
 def _subjects(folder: Path) -> list[list[Path]]:
     subjects = [
-        sorted(p for p in one.iterdir() if p.suffix.lower() in images.SUFFIXES and not p.name.startswith("."))
-        for one in sorted(folder.iterdir())
-        if one.is_dir()
+        sorted(filter(images.is_image, one.iterdir())) for one in sorted(folder.iterdir()) if one.is_dir()
     ]
     subjects = [paths for paths in subjects if len(paths) >= 2][: _REGULARS + _STRANGERS]
     if len(subjects) < 2:

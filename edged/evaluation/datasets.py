@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edged.errors import EdgedError
 from edged.evaluation.workers import share_out
-from edged.images import SUFFIXES, ImageError, read_image
+from edged.images import ImageError, is_image, read_image
 from edged.progress import Progress
 from edged.traits.base import Extractor, Template
 
@@ -48,9 +48,9 @@ def scan(root: Path) -> Dataset:
     count = 0
     for entry in sorted(root.iterdir()):
         inside = sorted(entry.iterdir()) if entry.is_dir() and not entry.name.startswith(".") else []
-        if images := [path for path in inside if _is_image(path)]:
+        if images := [path for path in inside if is_image(path)]:
             subjects[entry.name] = images
-            strays += [path for path in inside if not _is_image(path)]
+            strays += [path for path in inside if not is_image(path)]
         else:
             strays.append(entry)
         count += len(images)
@@ -65,10 +65,6 @@ def scan(root: Path) -> Dataset:
     if strays:
         notes.append(f"Ignored, as not <subject>/<image>: {named([p.relative_to(root) for p in strays])}.")
     return Dataset(root, subjects, notes)
-
-
-def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir()
 
 
 def unreadable(paths: Sequence[Path], progress: Progress) -> list[Path]:
