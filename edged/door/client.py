@@ -25,7 +25,9 @@ from edged.wire.messages import (
 )
 from edged.wire.pairing import Pairing
 
-_SILENCE_S = 2.0  # without a heartbeat for this long, the link is down and the socket is rebuilt
+# After this many leases without a heartbeat, which is 2 s, the link is down and the socket is rebuilt.
+# They are counted, not timed, so that a door that was itself held up still reads what waits for it.
+_MAX_UNANSWERED = 4
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Door:
         self._sequences: dict[str, int] = {}
         self._link: Link | None = None
         self._proof: str | None = None
-        self._heard_s = self._renew_s = now_s()
+        self._unanswered = 0
+        self._renew_s = now_s()
 
     def __enter__(self) -> Self:
         return self
@@ -108,7 +111,7 @@ class Door:
                 return self._hear(message)
             case Alarm() | Health() | Failure():
                 return message
-            case None if now_s() - self._heard_s > _SILENCE_S:
+            case None if self._unanswered >= _MAX_UNANSWERED:
                 return self._start_again()
         return None
 
@@ -117,10 +120,11 @@ class Door:
         if lease:
             self._leases.append((lease, now_s()))
         self._connection.send(Lease(lease=lease, heard=self._proof))
+        self._unanswered += 1
         self._renew_s = now_s() + LEASE_PERIOD_S
 
     def _hear(self, heartbeat: Heartbeat) -> Link | None:
-        self._heard_s = now_s()
+        self._unanswered = 0
         if heartbeat.proof != self._proof:
             self._proof = heartbeat.proof
             self._renew()
@@ -132,7 +136,7 @@ class Door:
 
     def _start_again(self) -> Link | None:
         self._connection.rebuild()
-        self._heard_s = self._renew_s = now_s()
+        self._unanswered, self._renew_s = 0, now_s()
         detail = (
             f"no answer from {self._endpoint}; check that the daemon runs and that this key is not revoked"
         )

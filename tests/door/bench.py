@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import subprocess
 import sys
 import threading
@@ -25,6 +26,13 @@ def until(condition, timeout_s=30):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.01)
     return result
+
+
+def freeze(pid):
+    """A signal takes its time, so this returns only once every thread has stopped."""
+    os.kill(pid, signal.SIGSTOP)
+    threads = list(Path(f"/proc/{pid}/task").iterdir())
+    until(lambda: all("State:\tT" in (thread / "status").read_text() for thread in threads))
 
 
 def decision(**fields):

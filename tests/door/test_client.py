@@ -9,7 +9,10 @@ import time
 import pytest
 import zmq
 
+from edged.door.client import Door, Link
 from edged.wire.messages import LEASE_LIFE_S, Decision, Heartbeat
+from edged.wire.pairing import Pairing
+from tests.door.bench import freeze, until
 
 
 class Speaker:
@@ -83,8 +86,15 @@ def test_forged_foreign_late_and_malformed_grants_do_not_open(speaker):
 
 def test_a_grant_that_waited_for_a_frozen_door_does_not_open(speaker):
     lease = speaker.lease()
-    speaker.door.send_signal(signal.SIGSTOP)
+    freeze(speaker.door.pid)
     speaker.grant(lease)
     time.sleep(LEASE_LIFE_S + 0.1)
     speaker.door.send_signal(signal.SIGCONT)
     assert speaker.heard() == (False, "no_fresh_lease")
+
+
+def test_a_door_that_paused_does_not_blame_the_daemon(bench):
+    with Door(Pairing.load(bench.folder / "door.json")) as door:
+        until(lambda: door.poll(0.1) == Link(True, "connected"))
+        time.sleep(2.5)
+        assert "no answer" not in str(door.poll(0))

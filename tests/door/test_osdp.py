@@ -7,7 +7,7 @@ import osdp
 import pytest
 
 from edged.door.osdp import COLLECT_S
-from tests.door.bench import LOCK, RELAY, until
+from tests.door.bench import LOCK, RELAY, freeze, until
 
 KEY = bytes.fromhex("8f1c5a7e02d94b63a1e7c0b4956d3f28")
 ADDRESS = 5
@@ -153,7 +153,7 @@ def test_card_is_not_sent_by_a_client_that_thaws(bench, panel):
         made = bench.decide(card=1)
         until(lambda: made in bench.log)
         time.sleep(0.1)
-        client.send_signal(signal.SIGSTOP)
+        freeze(client.pid)
     time.sleep(COLLECT_S + 0.2)
     client.send_signal(signal.SIGCONT)
     until(lambda: ("refused", made) in bench.reports)

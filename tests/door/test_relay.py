@@ -5,7 +5,7 @@ import time
 import pytest
 
 from edged.door.guard import HOLD_S
-from tests.door.bench import LOCK, RELAY, until
+from tests.door.bench import LOCK, RELAY, freeze, until
 
 SLACK_S = 3.0  # for a loaded machine; the pulses that are cut short here would last a minute
 LONG = RELAY + "pulse_s = 60\n"
@@ -61,13 +61,14 @@ def test_denied_simulated_and_stale_decisions_do_not_open(bench):
     client = bench.run(RELAY)
     bench.decide(outcome="deny")
     assert bench.outcome(simulated=True) == "refused"
-    client.send_signal(signal.SIGSTOP)
+    freeze(client.pid)
     bench.decide()
-    time.sleep(2)
+    time.sleep(2.5)
     client.send_signal(signal.SIGCONT)
     until(lambda: bench.events == ["refused", "refused"])
     assert bench.chip.levels(LOCK) == [0]
     assert "--allow-simulated" in bench.log
+    assert "no answer" not in bench.log.partition("connected")[2]
 
 
 def test_simulated_grant_opens_when_allowed(bench):
@@ -111,8 +112,8 @@ def test_guard_is_tried_again_until_the_chip_is_back(bench):
 
 def test_with_both_processes_killed_only_a_restart_relocks(bench):
     client, guard = open_for_long(bench)
-    os.kill(guard, signal.SIGSTOP)
-    client.send_signal(signal.SIGSTOP)
+    freeze(guard)
+    freeze(client.pid)
     os.kill(guard, signal.SIGKILL)
     client.kill()
     client.wait()
