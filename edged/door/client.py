@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from edged.door.clock import now_s
+from edged.door.reports import Reports
 from edged.wire.connection import Connection
 from edged.wire.messages import (
     LEASE_LIFE_S,
@@ -20,7 +21,7 @@ from edged.wire.messages import (
     Health,
     Heartbeat,
     Lease,
-    Report,
+    Reply,
     WireError,
 )
 from edged.wire.pairing import Pairing
@@ -28,6 +29,7 @@ from edged.wire.pairing import Pairing
 # After this many leases without a heartbeat, which is 2 s, the link is down and the socket is rebuilt.
 # They are counted, not timed, so that a door that was itself held up still reads what waits for it.
 _MAX_UNANSWERED = 4
+_CLOSE_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Door:
         self._leases: collections.deque[tuple[str, float]] = collections.deque(maxlen=16)
         self._seen: collections.deque[str] = collections.deque(maxlen=4096)
         self._sequences: dict[str, int] = {}
+        self._reports = Reports()
         self._link: Link | None = None
         self._proof: str | None = None
         self._unanswered = 0
@@ -84,12 +87,16 @@ class Door:
         self.close()
 
     def close(self) -> None:
+        deadline_s = now_s() + _CLOSE_S
+        while self._reports and self._connected and now_s() < deadline_s:
+            self.poll(0.05)
         self._connection.send(Bye())
         self._connection.close()
 
     def report(self, event: DoorEvent, decision_id: str | None = None) -> None:
-        """Tell the daemon, for its audit log, what happened at the door."""
-        self._connection.send(Report(event=event, id=decision_id))
+        """Tell the daemon, for its audit log, what happened at the door: now, or when it is back."""
+        self._reports.add(event, decision_id)
+        self._send_report()
 
     def events(self, stop: threading.Event) -> Iterator[Event]:
         while not stop.is_set():
@@ -100,6 +107,7 @@ class Door:
         """The next event, or None within the timeout. Act on a verdict at once: it is fresh only now."""
         if now_s() >= self._renew_s:
             self._renew()
+        self._send_report()
         try:
             message = self._connection.receive(min(timeout_s, self._renew_s - now_s()))
         except WireError as error:
@@ -109,11 +117,24 @@ class Door:
                 return self._judge(message)
             case Heartbeat():
                 return self._hear(message)
-            case Alarm() | Health() | Failure():
+            case Reply():
+                self._reports.answered(message.ref)
+            case Failure():  # an alarm must not wait behind a report that the daemon cannot log
+                self._reports.answered(message.ref)
+                return message
+            case Alarm() | Health():
                 return message
             case None if self._unanswered >= _MAX_UNANSWERED:
                 return self._start_again()
         return None
+
+    @property
+    def _connected(self) -> bool:
+        return self._link is not None and self._link.connected
+
+    def _send_report(self) -> None:
+        if self._connected and (report := self._reports.due(now_s())):
+            self._connection.send(report)
 
     def _renew(self) -> None:
         lease = None if self._observe else secrets.token_hex(16)

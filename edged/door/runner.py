@@ -19,8 +19,6 @@ from edged.wire.pairing import Pairing
 log = logging.getLogger(__name__)
 
 _POLL_S = 0.05
-_REPORT_PERIOD_S = 0.05  # the daemon takes only a few at once, and syncs each to disk
-_MAX_UNREPORTED = 1000
 _WATCHDOG_PERIOD_S = 0.5
 _STUCK_S = 3.0
 _SIMULATED = "it comes from a simulated device; --allow-simulated accepts those, on a test bench"
@@ -34,27 +32,26 @@ def run(pairing: Pairing, plans: list[Plan], stop: threading.Event, *, allow_sim
             f"[{openers[0]}] needs a door's pairing file, and this one has the role {pairing.role}. "
             "Make one with `edged door pair NAME --out FILE`."
         )
-    loop = _Loop(openers)
     with ExitStack() as stack:
         door = stack.enter_context(Door(pairing, allow_simulated=allow_simulated, observe=not openers))
-        stack.callback(loop.finish, door)
+        loop = _Loop(door, openers)
+        stack.callback(loop.finish)
         for plan in plans:
             start = partial(plan.start, Context(pairing, partial(loop.post, plan.name)))
             loop.workers.append(Worker(plan.name, start, essential=plan is plans[0]))
         notify("READY=1")
         while not stop.is_set():
-            loop.turn(door)
+            loop.turn()
         notify("STOPPING=1")
 
 
 class _Loop:
-    def __init__(self, openers: list[str]) -> None:
+    def __init__(self, door: Door, openers: list[str]) -> None:
         self.workers: list[Worker] = []  # the first works the lock, if any does
+        self._door = door
         self._openers = openers
         self._news: collections.deque[News] = collections.deque()
-        self._unreported: collections.deque[Happening] = collections.deque(maxlen=_MAX_UNREPORTED)
-        self._connected = False
-        self._report_s = self._feed_s = 0.0
+        self._feed_s = 0.0
 
     def post(self, source: str, news: News) -> None:
         """Of two outputs that open, the first speaks for the door, so that a grant has one report."""
@@ -63,35 +60,30 @@ class _Loop:
         elif isinstance(news, Happening):
             log.info("%s: %s", source, _describe(news))
 
-    def turn(self, door: Door) -> None:
+    def turn(self) -> None:
         at_s = now_s()  # taken first, so that a freeze inside `poll` makes the verdict old
-        if event := door.poll(_POLL_S):
+        if event := self._door.poll(_POLL_S):
             self._spread(event, at_s)
         while self._news:
             self._spread(self._news.popleft(), now_s())
-        if self._connected and self._unreported and at_s >= self._report_s:
-            happening = self._unreported.popleft()
-            door.report(happening.event, happening.decision_id)
-            self._report_s = at_s + _REPORT_PERIOD_S
         if at_s >= self._feed_s and at_s - self.workers[0].worked_s < _STUCK_S:
             notify("WATCHDOG=1")
             self._feed_s = at_s + _WATCHDOG_PERIOD_S
 
-    def finish(self, door: Door) -> None:
+    def finish(self) -> None:
         for worker in self.workers:
             worker.stop()
         for worker in self.workers:
             worker.join()
-        for news in (*self._unreported, *self._news):
+        for news in list(self._news):
             if isinstance(news, Happening):
-                door.report(news.event, news.decision_id)
+                self._door.report(news.event, news.decision_id)
 
     def _spread(self, notice: Notice, at_s: float) -> None:
         for worker in self.workers:
             worker.tell(notice, at_s)
         match notice:
-            case Link(connected, detail, lockdown):
-                self._connected = connected
+            case Link(_, detail, lockdown):
                 status = f"{detail}, locked down" if lockdown else detail
                 notify(f"STATUS={status}")
                 log.info("%s", status)
@@ -102,8 +94,8 @@ class _Loop:
                 if refusal and self._openers:
                     detail = _SIMULATED if refusal == "simulated" else refusal.replace("_", " ")
                     self._news.append(Happening("refused", decision.id, detail))
-            case Happening():
-                self._unreported.append(notice)
+            case Happening(event, decision_id):
+                self._door.report(event, decision_id)
                 log.info("%s", _describe(notice))
             case Failure():
                 log.warning("%s", notice.error)

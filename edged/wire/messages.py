@@ -50,6 +50,7 @@ class Report(Message):
     """What happened at a door."""
 
     type: Literal["report"] = "report"
+    ref: int = 0  # comes back in the reply; a report sent again under the same one is logged once
     event: DoorEvent
     id: Token | None = None
 

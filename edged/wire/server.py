@@ -97,6 +97,7 @@ class Server:
         self._holders: dict[str, _Listener] = {}
         self._allowances: dict[str, _Allowance] = collections.defaultdict(_Allowance)
         self._sequences: collections.Counter[str] = collections.Counter()
+        self._reported: dict[Credential, Report] = {}  # the last that each key had logged
         self._outbox: collections.deque[Callable[[], None]] = collections.deque()
         self._wake = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
         weakref.finalize(self, os.close, self._wake)  # others may still post after `serve` has ended
@@ -201,16 +202,24 @@ class Server:
             work.add_done_callback(lambda _: self._allowances[key].slots.release())
 
     def _answer(self, route: bytes, credential: Credential, message: Request | Report) -> None:
-        ref = message.ref if isinstance(message, Request) else 0
+        ref = message.ref
         answer: Message
         try:
-            answer = Reply(ref=ref, body=self._host.handle(credential, message))
+            answer = Reply(ref=ref, body=self._handle(credential, message))
         except EdgedError as error:
             answer = Failure(ref=ref, error=str(error))
         except Exception as error:
             log.exception("a request failed")
             answer = Failure(ref=ref, error=f"the daemon failed: {error}. See its log.")
         self._post(lambda: self._send(route, answer))
+
+    def _handle(self, credential: Credential, message: Request | Report) -> dict[str, Any]:
+        if not isinstance(message, Report):
+            return self._host.handle(credential, message)
+        if not message.ref or self._reported.get(credential) != message:
+            self._host.handle(credential, message)
+            self._reported[credential] = message
+        return {}
 
     def _renew(self, route: bytes, key: str, credential: Credential, message: Lease) -> None:
         now_s = time.monotonic()

@@ -98,3 +98,23 @@ def test_a_door_that_paused_does_not_blame_the_daemon(bench):
         until(lambda: door.poll(0.1) == Link(True, "connected"))
         time.sleep(2.5)
         assert "no answer" not in str(door.poll(0))
+
+
+def report_all(bench, events):
+    with Door(Pairing.load(bench.folder / "door.json")) as door:
+        for event in events:
+            door.report(event)
+        until(lambda: door.poll(0.1) is None and len(bench.events) >= len(events) - 1)
+
+
+def test_a_burst_of_reports_is_logged_whole_and_in_order(bench):
+    events = ["forced", "closed"] * 20
+    report_all(bench, events)
+    until(lambda: bench.events == events)
+
+
+def test_a_report_sent_again_to_a_slow_daemon_is_logged_once(bench):
+    handle, delays_s = bench.handle, [2.5]
+    bench.handle = lambda *request: time.sleep(delays_s.pop() if delays_s else 0) or handle(*request)
+    report_all(bench, ["forced", "closed", "exit_button"])
+    until(lambda: bench.events == ["forced", "closed", "exit_button"])

@@ -66,12 +66,14 @@ def test_events_reach_the_daemon_and_the_button_leaves_the_lock_alone(bench):
     assert bench.chip.levels(LOCK) == [0]
 
 
-def test_door_forced_while_the_daemon_is_away_is_reported_when_it_is_back(bench):
+@pytest.mark.parametrize("noticed", [True, False], ids=["loss noticed", "loss not yet noticed"])
+def test_door_forced_while_the_daemon_is_away_is_reported_when_it_is_back(bench, noticed):
     bench.chip.drive(27, 0)
     bench.run(RELAY + CONTACT)
     bench.stop_daemon()
-    until(lambda: "no answer" in bench.log)
+    if noticed:
+        until(lambda: "no answer" in bench.log)
     bench.chip.drive(27, 1)
-    until(lambda: "forced" in bench.log)
+    until(lambda: "forced" in bench.log and "no answer" in bench.log)
     bench.start_daemon()
     until(lambda: bench.events == ["forced"])
