@@ -21,6 +21,7 @@ from edged.wire.messages import Alarm, Name
 log = logging.getLogger(__name__)
 
 _KEEPALIVE_S = 10
+_MAX_ALARMS_KEPT = 1000
 Prefix = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
 
 
@@ -47,7 +48,7 @@ class Settings(Table):
 
 
 class Output:
-    """All goes at QoS 0 in a clean session, so neither paho nor the broker keeps an event for later."""
+    """Events go at QoS 0 in a clean session, so that nothing keeps a grant for later. Alarms are kept."""
 
     tick_s = 0.2
 
@@ -71,6 +72,7 @@ class Output:
             password = read_secret(settings.password_file) if settings.password_file else None
             self._client.username_pw_set(settings.username, password)
         self._client.will_set(self._topics.availability, "offline", retain=True)
+        self._client.max_queued_messages_set(_MAX_ALARMS_KEPT)
         self._client.reconnect_delay_set(1, 15)
         self._client.on_connect = lambda client, data, flags, reason, properties: self._answered(reason)
         self._client.on_connect_fail = lambda *_: self._unreachable()
@@ -81,8 +83,9 @@ class Output:
     def handle(self, notice: Notice, at_s: float) -> None:
         event = self._topics.take(notice)
         self.tick()  # an entity is announced before its first event
-        timely = isinstance(notice, Alarm) or now_s() - at_s <= FRESH_S
-        if event and timely and self._client.is_connected():
+        if event and isinstance(notice, Alarm):
+            self._client.publish(*event, qos=1)  # paho holds it until a broker has acknowledged it
+        elif event and now_s() - at_s <= FRESH_S and self._client.is_connected():
             self._client.publish(*event)
 
     def tick(self) -> None:

@@ -20,7 +20,7 @@ def slug(name: str) -> str:
 
 
 class Topics:
-    """`retained` holds state only. Events come back from `take`, to be sent once or never."""
+    """`retained` holds state only. Events and alarms come back from `take`."""
 
     def __init__(self, prefix: str, node: str, door: str | None, discovery: str | None, names: bool) -> None:
         self._base = f"{prefix}/{slug(node)}"

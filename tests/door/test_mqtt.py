@@ -125,6 +125,18 @@ def test_event_is_not_kept_for_a_broker_that_is_away(bench, broker):
     assert len(re.findall(f"Received PUBLISH .*{EVENTS}", broker.log)) == 1
 
 
+def test_alarm_waits_for_a_broker_that_is_away(bench, broker):
+    broker.stop()
+    bench.run(broker.table, role="observer")
+    until(lambda: "cannot be reached" in bench.log)
+    bench.server.publish(Alarm(time="now", door="front", alarm="duress"))
+    made = bench.decide()
+    until(lambda: made in bench.log)
+    broker.start()
+    until(lambda: re.search("Received PUBLISH .*q1, r0.*edged/site/alarm", broker.log))
+    assert not re.search("Received PUBLISH .*'edged/site/door/front/event", broker.log)
+
+
 def test_observer_publishes_every_door_with_alarms_health_and_discovery(bench, broker):
     heard = broker.listen()
     client = bench.run(broker.table + "names = true", role="observer")
