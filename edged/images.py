@@ -53,7 +53,9 @@ def read_image(path: Path) -> NDArray[np.uint8]:
 
 def _grey(picture: Image.Image) -> NDArray[np.uint8]:
     if picture.mode.startswith("I"):  # Pillow would clip 16-bit values, not scale them
-        return np.asarray(np.asarray(picture) >> 8, np.uint8)
+        values = np.asarray(picture)
+        bits = next((bits for bits in (8, 10, 12) if values.max() < 2**bits), 16)  # as sensors fill them
+        return np.asarray(values >> (bits - 8), np.uint8)
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     return np.array(picture.convert("L"))
