@@ -54,19 +54,25 @@ class Core:
 
     def _answer(self, config: Config, door: str | None, seen: Sighting) -> Decision | None:
         """template -> candidates -> identity -> verdict -> audit -> wire. A desk reader has no door."""
+        read = self._read(seen)
+        if door is None:
+            return None
+        if isinstance(read, Verdict):
+            return self.doorkeeper.announce(door, seen.reader, read)
+        return self.doorkeeper.decide(config, door, seen.reader, read)
+
+    def _read(self, seen: Sighting) -> Probe | Verdict:
+        """A probe to decide on, unless the picture is poor or an enrolment takes it."""
         frame, found, guided = seen.frame, seen.extraction, self.enrolling.get(seen.reader)
         if found.refusal:
             if guided:
                 guided.refused(found.refusal)
-            verdict = Verdict.try_again(found.refusal, seen.simulated)
-            return self.doorkeeper.announce(door, seen.reader, verdict) if door else None
+            return Verdict.try_again(found.refusal, seen.simulated)
         assert frame is not None and found.template is not None
         matches = self.matchers.roster(seen.trait).search(found.template)
         if guided and (advice := guided.offer(Sample(frame, found.template, found.quality), matches)):
-            verdict = Verdict("enrolling", advice, retry=True, simulated=seen.simulated)
-            return self.doorkeeper.announce(door, seen.reader, verdict) if door else None
-        probe = Probe(seen.trait, frame, found.template, matches, seen.simulated)
-        return self.doorkeeper.decide(config, door, seen.reader, probe) if door else None
+            return Verdict("enrolling", advice, retry=True, simulated=seen.simulated)
+        return Probe(seen.trait, frame, found.template, matches, seen.simulated)
 
     def configure(self, config: Config) -> None:
         """Readers whose settings have not changed are not disturbed."""

@@ -1,13 +1,10 @@
 """Each minutia's surroundings in 320 bits: the ridge flow on rings round it (Tico and Kuosmanen, 2003)."""
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from edged.jit import inline, kernel
+from edged.traits.bits import popcount
 from edged.traits.finger.flow import CELL
 from edged.transforms.directional import Floats
 
@@ -61,21 +58,13 @@ def describe(minutiae: Floats, cells: Cells) -> Words:
     return words
 
 
-def _popcount(typing: Any, word: Any) -> Any:
-    """LLVM's own count of set bits, which it vectorises on x86-64 and on aarch64."""
-    return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-_ones = intrinsic(_popcount)
-
-
 @inline
 def contrast(one: tuple[np.uint64, ...], words: Words, index: int) -> tuple[int, int]:
     """The points that a descriptor shares with one of `words`, and the bits in which they differ there."""
     both = one[0] & words[0, index]
-    differ = _ones((one[1] ^ words[1, index]) & both) + _ones((one[2] ^ words[2, index]) & both)
-    differ += _ones((one[3] ^ words[3, index]) & both) + _ones((one[4] ^ words[4, index]) & both)
-    return _ones(both), differ
+    differ = popcount((one[1] ^ words[1, index]) & both) + popcount((one[2] ^ words[2, index]) & both)
+    differ += popcount((one[3] ^ words[3, index]) & both) + popcount((one[4] ^ words[4, index]) & both)
+    return popcount(both), differ
 
 
 @inline

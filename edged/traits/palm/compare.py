@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.jit import kernel
-from edged.traits.palm.bits import popcount, strip_counts
+from edged.traits.bits import popcount
 from edged.traits.palm.poses import (
     MARGIN,
     PITCH,
@@ -18,6 +18,7 @@ from edged.traits.palm.poses import (
     Probe,
     Words,
 )
+from edged.traits.palm.strips import strip_counts
 from edged.transforms.directional import Floats
 
 # Tuned on palms 1 to 125 of `tongji-roi`, also turned, scaled and shifted, and 1 to 100 of `casia-hand`.

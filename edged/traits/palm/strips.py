@@ -1,4 +1,4 @@
-"""Counting bits, as generic LLVM: x86-64 and aarch64 each get their own vector instructions."""
+"""Comparing a strip of two fine codes, in generic LLVM vectors that suit x86-64 and aarch64 alike."""
 
 from typing import Any
 
@@ -9,11 +9,6 @@ from numba.extending import intrinsic
 
 _WORD = ir.IntType(64)
 _ROW = ir.VectorType(_WORD, 4)
-
-
-def _popcount(context: Any, word: Any) -> Any:
-    """popcount(uint64) -> int64"""
-    return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
 
 
 def _strip_counts(context: Any, code: Any, start: Any, probe: Any, at: Any, pitch: Any) -> Any:
@@ -46,5 +41,4 @@ def _strip_counts(context: Any, code: Any, start: Any, probe: Any, at: Any, pitc
     return types.UniTuple(number, 4)(code, number, probe, number, number), generate
 
 
-popcount: Any = intrinsic(_popcount)
 strip_counts: Any = intrinsic(_strip_counts)
