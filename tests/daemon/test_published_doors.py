@@ -108,13 +108,14 @@ def test_an_interrupted_training_leaves_the_old_model(site):
     assert site.site.store.db.value(sealed) == before
 
 
-def test_an_erasure_takes_the_models_with_it_and_the_daemon_trains_again(site):
+def test_an_erasure_takes_the_models_with_it_and_the_daemon_trains_again(site, pictures):
     use(site, "eigen-sum", "face+palm", LOOSE_RISK)
     site.run("train")
     db, sealed = site.site.store.db, "SELECT sealed FROM models WHERE method = 'eigen-sum'"
     before = db.value(sealed)
     site.run("unenrol", f"person-{PEOPLE - 1}", "finger")
     until(lambda: db.value(sealed) not in (None, before))
+    site.run("enrol", f"person-{PEOPLE - 1}", "finger", "--from", *pictures["finger"][PEOPLE - 1][:4])
 
 
 def test_training_on_too_few_people_says_how_many_it_needs(rig):
