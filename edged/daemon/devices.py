@@ -12,6 +12,7 @@ from edged.daemon.matchers import Matchers
 from edged.daemon.presentations import Presentations
 from edged.site.config import ReaderConfig
 from edged.traits.base import Extraction, Refusal, Trait
+from edged.traits.finger.residue import Glass
 from edged_drivers.events import Frame, State, Touch
 from edged_drivers.geometry import upright
 
@@ -50,6 +51,7 @@ class Device:
         self._on_sighting = on_sighting
         self._watched: tuple[Trait, ...] = ()
         self._presentations = Presentations([])
+        self._glass = Glass()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="+".join(readers), daemon=True)
         self.simulator = drivers.simulator_for(self._config)
@@ -106,12 +108,15 @@ class Device:
     def _touched(self, touch: Touch) -> Sighting:
         """Only the best frame is compared, so that more frames give a stranger no more tries."""
         extractor = self._matchers.roster("finger").extractor
-        read = [(frame, extractor.extract(upright(frame.pixels, frame.geometry))) for frame in touch.frames]
+        pictures = [self._glass.wiped(upright(frame.pixels, frame.geometry)) for frame in touch.frames]
+        read = zip(touch.frames, map(extractor.extract, pictures), strict=True)
         problem = touch.problem or "lifted"
         unread = Extraction(None, Refusal(problem, _ADVICE.get(problem, "Try again.")))
         frame, found = max(
             read, key=lambda one: (one[1].refusal is None, one[1].quality), default=(None, unread)
         )
+        for picture in pictures:
+            self._glass.touched(picture)
         return Sighting(self._names["finger"], "finger", frame, found, self._config.simulated)
 
     def _saw(self, frame: Frame) -> Sighting | None:

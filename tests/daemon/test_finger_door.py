@@ -15,6 +15,7 @@ from edged.images import read_image
 from edged.site import live
 from edged_drivers.events import Frame, Geometry
 from tests.rig import Rig, picture, until
+from tests.traits.finger.frames import over_residue
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,16 @@ def test_a_poor_picture_is_a_try_again_and_never_an_enrolment(site, tmp_path, ho
     assert answer["person"] is None and answer["reason"] != "no_match"
     assert "nothing was enrolled" in site.fails("enrol", "three", "finger", "--from", path)
     assert len(site.run("person", "list", "--json").lines) == 2
+
+
+@pytest.mark.parametrize("covered", [0, 0.3])
+def test_what_a_regular_left_on_the_glass_opens_for_nobody(site, tmp_path, covered):
+    regular, stranger = (read_image(picture("finger", subject, 5)) for subject in (0, 7))
+    cv2.imwrite(str(tmp_path / "residue.png"), over_residue(stranger, regular, 0.25, covered))
+    assert site.run("identify", "finger", tmp_path / "residue.png", "--json").lines[0]["person"] == "one"
+    assert site.show(0).opens
+    assert not any(site.present(tmp_path / "residue.png").opens for _ in range(2))
+    assert site.show(0).opens
 
 
 def test_a_damaged_file_is_an_error_and_the_daemon_goes_on(site, tmp_path):

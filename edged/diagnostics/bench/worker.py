@@ -23,6 +23,7 @@ from edged.errors import EdgedError
 from edged.images import read_image
 from edged.site.site import Site
 from edged.traits.base import Image, Trait
+from edged.traits.finger.residue import Glass
 from edged.wire.messages import Alarm, Decision
 from edged_drivers.events import Frame, Geometry
 
@@ -35,6 +36,7 @@ class Worker:
     def __init__(self, folder: Path) -> None:
         self._core = Core(Site(folder), self._keep)
         self._core.health = {name: ReaderHealth(self._core.store, name) for name in self._core.config.readers}
+        self._glass = Glass()
         self._decisions: dict[str | None, Decision] = {}
 
     def load(self) -> float:
@@ -80,6 +82,10 @@ class Worker:
 
     def _touch(self, trait: Trait, picture: Image) -> dict[str, Any]:
         reader, frame = f"{trait}0", Frame(picture, time.monotonic(), "bench", Geometry())
+        touched_s = time.perf_counter()
+        if trait == "finger":
+            picture = self._glass.wiped(picture)
+            self._glass.touched(picture)
         started_s, started_cpu_s = time.perf_counter(), time.process_time()
         found = self._core.matchers.roster(trait).extractor.extract(picture)
         extracted_s, extracted_cpu_s = time.perf_counter(), time.process_time()
@@ -88,7 +94,7 @@ class Worker:
         return {
             "extract_ms": 1000 * (extracted_s - started_s),
             "extract_cpu_ms": 1000 * (extracted_cpu_s - started_cpu_s),
-            "decide_ms": 1000 * (decided_s - started_s),
+            "decide_ms": 1000 * (decided_s - touched_s),
             "refused": found.refusal is not None,
             "person": decision.person,
             "reason": decision.reason,

@@ -30,6 +30,13 @@ def marked(image):
     return grey(np.where(window, image * shade, 255))
 
 
+def over_residue(image, earlier, strength, covered):
+    """A touch on a share of the rows, through what an earlier one left at a share of its contrast."""
+    touch = image.astype(np.float32)
+    touch[round(covered * len(touch)) :] = np.percentile(touch, 97)
+    return grey(touch * (1 - strength * (1 - earlier / np.percentile(earlier, 97)).clip(0, 1)))
+
+
 def snow(rng):
     return rng.integers(0, 256, SHAPE, np.uint8)
 
