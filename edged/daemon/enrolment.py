@@ -14,7 +14,9 @@ from edged.store.enrolments import Enrolment
 from edged.store.people import new_person
 from edged.store.store import Store
 from edged.traits.base import Template, Trait
+from edged.traits.palm.dirt import shows_dirt
 from edged_drivers.events import Frame, Geometry
+from edged_drivers.geometry import upright
 
 MAX_REFERENCES = 10
 MAX_FILES = 30
@@ -70,6 +72,12 @@ class Enroller:
         largest = max(groups, key=len) if groups else set()
         return [samples[index] for index in sorted(largest)]
 
+    def dirty(self, samples: Sequence[Sample]) -> bool | None:
+        """Whether a palm's samples carry marks of the camera's own. None when they cannot tell."""
+        if self.roster.trait != "palm":
+            return False
+        return shows_dirt([upright(sample.frame.pixels, sample.frame.geometry) for sample in samples])
+
     def passes_trial(self, samples: Sequence[Sample], trial: Sample) -> bool:
         """Would a door take this new sample for these references?"""
         gallery = self.roster.method.gallery({})
@@ -82,6 +90,11 @@ class Enroller:
     def save(self, samples: Sequence[Sample], actor: str) -> Enrolment:
         """Enrolling the same finger again replaces its references. Nothing else is ever replaced."""
         samples = sorted(samples, key=lambda sample: -sample.quality)[:MAX_REFERENCES]
+        if self.dirty(samples):
+            raise EdgedError(
+                "the pictures show marks that stay in place while the hand moves, and strangers could match "
+                "those. Nothing was enrolled. Clean the camera's lens and cover, then enrol again."
+            )
         frames = [references.stored(sample.frame) for sample in samples]
         store, extractor = self._store, self.roster.extractor
         while True:

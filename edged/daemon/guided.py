@@ -17,11 +17,13 @@ _ABANDONED_S = 2.0
 
 
 class Guided:
-    def __init__(self, enroller: Enroller, actor: str, timeout_s: float) -> None:
+    def __init__(self, enroller: Enroller, actor: str, timeout_s: float, *, simulated: bool) -> None:
         self.id = secrets.token_hex(16)
         self._enroller = enroller
         self._actor = actor
         self._timeout_s = timeout_s
+        self._simulated = simulated  # such a camera has no lens to be dirty
+        self._unmoved = False
         self._started_s = self._followed_s = time.monotonic()
         self._samples: list[Sample] = []
         self._agreeing: list[Sample] = []
@@ -76,22 +78,27 @@ class Guided:
 
     def _take(self, sample: Sample) -> str:
         quality = f"quality {sample.quality:.0%}"
-        on_trial = len(self._agreeing) >= TOUCHES
+        on_trial = len(self._agreeing) >= TOUCHES and not self._unmoved
         if on_trial and self._enroller.passes_trial(self._agreeing, sample):
             self._passed = True
             return f"The trial matched ({quality})."
         self._samples.append(sample)
         self._agreeing = self._enroller.agreeing(self._samples)
+        enough = len(self._agreeing) >= TOUCHES
+        self._unmoved = enough and not self._simulated and self._enroller.dirty(self._agreeing) is None
         if len(self._samples) >= _MAX_TRIES:
             trait = self._enroller.roster.trait
             self._error = (
-                f"{_MAX_TRIES} tries did not agree. Clean the reader, and show one {trait} throughout."
+                "the hand was held at one place throughout. Start again, and shift it between tries."
+                if self._unmoved
+                else f"{_MAX_TRIES} tries did not agree. Clean the reader, and show one {trait} throughout."
             )
         if on_trial:
             return f"The trial did not match ({quality}). Once more."
         if sample not in self._agreeing:
             return f"That does not agree with the earlier ones ({quality}). Again, with the same one."
-        then = "Once more, as a trial." if len(self._agreeing) >= TOUCHES else "Lift, and show it again."
+        then = "Once more, as a trial." if enough else "Lift, and show it again."
+        then = "Show it again, a finger's width to one side." if self._unmoved else then
         return f"{min(len(self._agreeing), TOUCHES)} of {TOUCHES} taken ({quality}). {then}"
 
     def _failure(self) -> str | None:

@@ -155,7 +155,8 @@ class Requests:
             if reader in core.enrolling and core.enrolling[reader].active:
                 raise EdgedError(f"someone is being enrolled at {reader}. Wait, or choose another reader.")
             core.store.audit.act("enrol_start", reader=reader, trait=request.trait)
-            guided = core.enrolling[reader] = Guided(enroller, actor, request.timeout_s)
+            simulated = core.config.readers[reader].simulated
+            guided = core.enrolling[reader] = Guided(enroller, actor, request.timeout_s, simulated=simulated)
         return {"enrolment": guided.id, "reader": reader, "touches": TOUCHES}
 
     def _follow_enrol(self, request: messages.FollowEnrol, actor: str) -> Body:

@@ -1,9 +1,17 @@
 import signal
 import subprocess
 
+import cv2
 import pytest
 
+from edged.daemon.enrolment import Enroller, Sample
+from edged.daemon.guided import Guided
+from edged.daemon.roster import Roster
+from edged.errors import EdgedError
+from edged.images import read_image
+from edged_drivers.events import Frame, Geometry
 from tests.rig import picture, until
+from tests.traits import cameras
 
 
 def names(rig):
@@ -90,6 +98,37 @@ def test_files_of_different_fingers_are_refused(rig, subjects):
     files = [picture("finger", subject, take) for take, subject in enumerate(subjects)]
     assert "do not agree" in rig.fails("enrol", "one", "finger", "--from", *files)
     assert names(rig) == []
+
+
+def test_a_palm_is_not_enrolled_through_a_dirty_window(rig, tmp_path):
+    files = [tmp_path / f"{take}.png" for take in range(4)]
+    for take, path in enumerate(files):
+        cv2.imwrite(str(path), cameras.dirty(read_image(picture("palm", 0, take)), 0.03))
+    assert "Clean the camera" in rig.fails("enrol", "one", "palm", "--from", *files)
+    assert names(rig) == []
+
+
+@pytest.mark.parametrize("dirt", [0, 0.03])
+def test_at_a_real_camera_the_hand_must_move_so_that_dirt_would_show(rig, dirt):
+    store = rig.site.store
+    roster = Roster.whole(store, "palm")
+    samples = []
+    for take in (0, 0, 0, 0, 0, 1, 2):
+        image = cameras.dirty(read_image(picture("palm", 0, take)), dirt)
+        samples.append(Sample(Frame(image, 0.0, "", Geometry()), roster.extractor.extract(image).template, 1))
+    Enroller(store, roster, 1e-4, "one", None, False).agreeing(samples)  # compiles before time counts
+    guided = Guided(Enroller(store, roster, 1e-4, "one", None, False), "", 600, simulated=False)
+    advice = []
+    for sample in samples:
+        guided.follow()
+        advice.append(guided.offer(sample, []))
+    assert "to one side" in advice[3] and "to one side" in advice[4] and "trial matched" in advice[6]
+    if dirt:
+        with pytest.raises(EdgedError, match="Clean the camera"):
+            guided.follow()
+    else:
+        assert guided.follow()["references"] == 6
+    assert names(rig) == ([] if dirt else ["one"])
 
 
 def test_an_odd_file_out_is_named_and_left_out(rig):

@@ -3,15 +3,18 @@
 from edged.traits.base import Extraction, Image, Observer, Place, Trait, ignore
 from edged.traits.face import gates
 from edged.traits.face.features import edges, energies
-from edged.traits.face.finder import FaceFinder
+from edged.traits.face.finder import Face, FaceFinder
 from edged.traits.face.frontal import frontal
 from edged.traits.face.plainness import plainness
 from edged.traits.face.template import pack
+from edged.traits.flicker import Limits, without_bands
+
+_BANDS = Limits(cycles=4, slope=2.5)  # above 99 in 100 faces of each of the four sets
 
 
 class FaceExtractor:
     name = "face-discriminant"
-    version = 4
+    version = 5
     trait: Trait = "face"
 
     def __init__(self, detector: bytes) -> None:
@@ -22,8 +25,10 @@ class FaceExtractor:
         faces = self._finder.faces(image)
         if not faces:
             return Extraction(None, gates.NO_FACE)
-        face, width = faces[0], image.shape[1]
-        place = Place(float(face.centre[0]) / width, float(face.centre[1]) / width, face.size_px / width)
+        if (evened := without_bands(image, _place(faces[0], image), _BANDS)) is not None:
+            observe("without flicker", evened)
+            image, faces = evened, self._finder.faces(evened) or faces
+        face, place = faces[0], _place(faces[0], image)
         if len(faces) > 1:
             return Extraction(None, gates.SEVERAL_FACES, place=place)
         picture = frontal(image, face)
@@ -31,3 +36,8 @@ class FaceExtractor:
         plain = plainness(picture, edges(picture, observe))
         refusal, quality = gates.judge(image.shape, face, picture, plain.regularity)
         return Extraction(pack(picture, energies(picture, observe), plain.expected), refusal, quality, place)
+
+
+def _place(face: Face, image: Image) -> Place:
+    x, y, size = (float(value) / image.shape[1] for value in (*face.centre, face.size_px))
+    return Place(x, y, size)

@@ -9,20 +9,20 @@ from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Obse
 from edged.traits.palm.code import SIZE, TEXTURE_SIZE, encode, texture_of
 from edged.traits.palm.gallery import PalmGallery
 from edged.traits.palm.gates import NO_HAND, condition_of, quality_of, refusal_for
-from edged.traits.palm.hand import Hand, find_hand, resized
-from edged.traits.palm.region import SIDE_SPANS, Mask, cut_hand, in_view, place_of, skin_of
+from edged.traits.palm.hand import Hand, resized
+from edged.traits.palm.region import SIDE_SPANS, Mask, cut_hand, in_view, locate, place_of, skin_of
 
 
 class PalmExtractor:
     name = "palm-code"
-    version = 1
+    version = 2
     trait: Trait = "palm"
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
         if cropped and image.size:
             whole = np.ones((TEXTURE_SIZE, TEXTURE_SIZE), np.bool_)
             return _from_region(resized(image, (SIZE, SIZE)), whole, None, image, observe)
-        hand = find_hand(image, observe)
+        image, hand = locate(image, observe)
         if hand is None:
             return Extraction(None, NO_HAND)
         region = cut_hand(image, hand, SIZE)

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.traits.base import Image, Place
+from edged.traits.base import Image, Observer, Place, ignore
+from edged.traits.flicker import Limits, without_bands
 from edged.traits.palm.hand import HAND_EVIDENCE, Hand, find_hand, resized
 
 SIDE_SPANS = 1.4
@@ -12,6 +13,7 @@ CENTRE_SPANS = 0.85
 
 _STEP = 0.3  # in log brightness, as is the next
 _UNLIKE = 0.75
+_BANDS = Limits(cycles=1.2, slope=0.6)  # above the palms of `casia-hand` at any turn
 
 Mask = NDArray[np.bool_]
 
@@ -20,6 +22,15 @@ def cut(image: Image, size: int) -> Image | None:
     """The aligned, unenhanced size x size region, fingers upwards; None if no hand is in view."""
     hand = find_hand(image)
     return None if hand is None or hand.evidence < HAND_EVIDENCE else cut_hand(image, hand, size)
+
+
+def locate(image: Image, observe: Observer = ignore) -> tuple[Image, Hand | None]:
+    """The frame without any bands of flicker, and the likeliest hand in it."""
+    hand = find_hand(image, observe)
+    if hand is None or (evened := without_bands(image, place_of(hand, image), _BANDS)) is None:
+        return image, hand
+    observe("without flicker", evened)
+    return evened, find_hand(evened) or hand
 
 
 def cut_hand(image: Image, hand: Hand, size: int) -> Image:

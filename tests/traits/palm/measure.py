@@ -1,11 +1,12 @@
 """The figures of docs/palm.md that `edged evaluate` does not give.
 
-python -m tests.traits.palm.measure {backgrounds,cutters,strangers,risk,cascade} DATA [PEOPLE]
+python -m tests.traits.palm.measure {backgrounds,cutters,flicker,dirt,strangers,risk,cascade} DATA [PEOPLE]
 """
 
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,8 +14,10 @@ import numpy as np
 
 from edged.evaluation.distractors_palm import people
 from edged.images import read_image
+from edged.traits.palm.dirt import shows_dirt
 from edged.traits.palm.hand import find_hand
 from edged.traits.palm.method import PalmMethod
+from tests.traits import cameras
 from tests.traits.palm import scenes
 
 METHOD = PalmMethod()
@@ -92,6 +95,38 @@ def cutters(data):
             (key, scenes.recut(f, rng, *limits)) for key, takes in enumerate(palms) for f in takes[6::3]
         )
         print(limits, tally(gallery, probes, cropped=True))
+
+
+def through(palms, camera):
+    """Outcomes when half the palms are enrolled and all of them try, on the same faulty camera.
+
+    As at a door, a hand that hardly moved between its four frames is not enrolled on them.
+    """
+    seen = [[camera(frame) for frame in takes] for takes in palms]
+    gallery, half = METHOD.gallery({}), len(seen) // 2
+    enrolled = [key for key in range(half) if shows_dirt(seen[key][:4]) is False]
+    for key in enrolled:
+        if references := [found.template for found in map(extract, seen[key][:4]) if not found.refusal]:
+            gallery.add(key, references)
+    if not len(gallery):
+        return f"none of {half} enrolled"
+    regulars = tally(gallery, ((key, frame) for key in enrolled for frame in seen[key][4:]))
+    others = tally(gallery, ((None, frame) for takes in seen[half:] for frame in takes[4:]))
+    return f"{len(gallery)} of {half} enrolled; regulars {dict(regulars)}; strangers {dict(others)}"
+
+
+def flicker(data):
+    rng, palms = np.random.default_rng(0), frames(data, "casia-hand", slice(100, None))
+    for cycles, depth in (3, 0.3), (10, 0.2), (20, 0.02), (20, 0.1), (20, 0.3), (40, 0.2):
+        print(cycles, depth, through(palms, partial(cameras.banded, cycles=cycles, depth=depth, rng=rng)))
+
+
+def dirt(data):
+    palms = frames(data, "casia-hand")
+    clean = [takes[first : first + 4] for takes in palms for first in (0, 4)] + frames(data, "coep-hand")
+    print("clean enrolments that show dirt:", Counter(map(shows_dirt, clean)))
+    for contrast in 0, 0.005, 0.0075, 0.01, 0.02, 0.05:
+        print(contrast, through(palms, partial(cameras.dirty, contrast=contrast)))
 
 
 def strangers(data):
@@ -178,5 +213,7 @@ def cascade(data, size="10000"):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (backgrounds, cutters, strangers, risk, cascade)}
+    studies = {
+        study.__name__: study for study in (backgrounds, cutters, flicker, dirt, strangers, risk, cascade)
+    }
     studies[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
