@@ -33,6 +33,7 @@ from edged.wire.messages import (
     Status,
     WireError,
 )
+from edged.wire.meter import Meter
 from edged.wire.pairing import Role
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ log = logging.getLogger(__name__)
 MESSAGES_PER_S = 500  # for each key
 MAX_LISTENERS = 16  # for each key
 _MAX_REQUESTS = 8  # under way at once, for each key
+_TURN_MS = 100
 _SEND_WITHIN_S = 1.0  # a grant that waited longer for the socket goes out without a lease
 
 
@@ -115,6 +117,7 @@ class Server:
         self._socket.rcvhwm = 8
         self._socket.tcp_keepalive = 1
         self._socket.ipv6 = "[" in endpoint
+        self._meter = Meter(self._socket)
         try:
             self._socket.bind(endpoint)
         except zmq.ZMQError as error:
@@ -133,10 +136,10 @@ class Server:
 
     def serve(self, stop: threading.Event) -> None:
         poller = zmq.Poller()
-        for source in (self._zap, self._socket, self._wake):
+        for source in (self._zap, self._socket, self._wake, self._meter.events):
             poller.register(source, zmq.POLLIN)
         while not stop.is_set() or self._outbox:
-            ready = dict(poller.poll(200))
+            ready = dict(poller.poll(_TURN_MS))
             self.alive_s = time.monotonic()
             try:
                 if self._wake in ready:
@@ -145,12 +148,16 @@ class Server:
                     self._outbox.popleft()()
                 if self._zap in ready:
                     self._admit()
+                if self._meter.events in ready:
+                    self._meter.follow()
                 if self._socket in ready:
                     self._receive()
+                self._meter.cut_excess(self.alive_s)
             except Exception:
                 log.exception("a message could not be handled")
         self._requests.shutdown(cancel_futures=True)
         self._reports.shutdown()
+        self._socket.disable_monitor()
         self._context.destroy(linger=200)
 
     def _admit(self) -> None:
@@ -165,6 +172,7 @@ class Server:
 
     def _receive(self) -> None:
         address, first, *rest = self._socket.recv_multipart(copy=False)
+        self._meter.read(first)
         route, key = address.bytes, str(first.get("User-Id"))
         allowance, now_s = self._allowances[key], time.monotonic()
         if not allowance.take(now_s):
