@@ -109,19 +109,16 @@ def test_a_palm_is_not_enrolled_through_a_dirty_window(rig, tmp_path):
 
 
 @pytest.mark.parametrize("dirt", [0, 0.03])
-def test_at_a_real_camera_the_hand_must_move_so_that_dirt_would_show(rig, dirt):
+def test_at_a_real_camera_the_hand_must_move_so_that_dirt_would_show(rig, dirt, monkeypatch):
+    monkeypatch.setattr("edged.daemon.guided._ABANDONED_S", 600)
     store = rig.site.store
     roster = Roster.whole(store, "palm")
     samples = []
     for take in (0, 0, 0, 0, 0, 1, 2):
         image = cameras.dirty(read_image(picture("palm", 0, take)), dirt)
         samples.append(Sample(Frame(image, 0.0, "", Geometry()), roster.extractor.extract(image).template, 1))
-    Enroller(store, roster, 1e-4, "one", None, False).agreeing(samples)  # compiles before time counts
     guided = Guided(Enroller(store, roster, 1e-4, "one", None, False), "", 600, simulated=False)
-    advice = []
-    for sample in samples:
-        guided.follow()
-        advice.append(guided.offer(sample, []))
+    advice = [guided.offer(sample, []) for sample in samples]
     assert "to one side" in advice[3] and "to one side" in advice[4] and "trial matched" in advice[6]
     if dirt:
         with pytest.raises(EdgedError, match="Clean the camera"):
