@@ -129,6 +129,9 @@ class Doorkeeper:
         }
         probes = earlier | {probe.trait: probe}
         finding = identity.find(self._store, self._matchers, config, door, probes, probe.trait)
+        if earlier and not finding.identities and not finding.next:  # the next in the queue starts their own
+            probes = {probe.trait: probe}
+            finding = identity.find(self._store, self._matchers, config, door, probes, probe.trait)
         verdict = Verdict("no_match", simulated=any(one.simulated for one in probes.values()))
         if len(finding.identities) > 1:
             return replace(verdict, reason="ambiguous")

@@ -64,7 +64,8 @@ def test_a_published_fusion_opens_for_the_right_person_once_trained(site, pictur
 def test_a_loose_risk_does_not_let_two_people_make_a_pair(site, pictures):
     use(site, "sum", "finger+palm", LOOSE_RISK)
     site.run("train")
-    assert attempt(site, pictures, finger=0, palm=1) == (["next_trait", "mismatch"], None)
+    assert attempt(site, pictures, finger=0, palm=1) == (["next_trait", "next_trait"], None)
+    assert attempt(site, pictures, finger=PEOPLE) == (["mismatch"], None)
     use(site, "sum", "finger+palm", 1e-30)
     assert "cannot reach the risk" in site.status()["doors"]["front"]["problem"]
 

@@ -30,10 +30,18 @@ def test_one_persons_pair_opens_in_either_order_and_only_once(site, first, secon
     assert show(site, first, 9).reason == "mismatch"
 
 
-@pytest.mark.parametrize("other", [1, 9], ids=["another regular", "a stranger"])
-def test_the_next_in_the_queue_does_not_complete_an_attempt(site, other):
+def test_a_stranger_does_not_complete_an_attempt(site):
     assert show(site, "finger", 0).reason == "next_trait"
-    assert show(site, "palm", other).reason == "mismatch"
+    assert show(site, "palm", 9).reason == "mismatch"
+
+
+def test_the_next_regular_in_the_queue_ends_an_attempt_and_starts_their_own(site):
+    steps = [("finger", 0), ("palm", 1), ("finger", 0), ("palm", 1), ("finger", 1)]
+    decisions = [show(site, *step) for step in steps]
+    assert [(one.reason, one.person) for one in decisions] == [
+        *[("next_trait", None)] * 4,
+        ("granted", "person-1"),
+    ]
 
 
 def test_a_pair_too_far_apart_does_not_open(site):
