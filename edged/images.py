@@ -54,7 +54,8 @@ def read_image(path: Path) -> NDArray[np.uint8]:
 def _grey(picture: Image.Image) -> NDArray[np.uint8]:
     if picture.mode.startswith("I"):  # Pillow would clip 16-bit values, not scale them
         values = np.asarray(picture)
-        bits = next((bits for bits in (8, 10, 12) if values.max() < 2**bits), 16)  # as sensors fill them
+        highest = values.max()
+        bits = next((bits for bits in (8, 10, 12) if highest < 2**bits), 16)  # as sensors fill them
         return np.asarray(values >> (bits - 8), np.uint8)
     if picture.has_transparency_data:
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))

@@ -4,9 +4,8 @@ Such marks lie on every palm alike. Once they are in a reference, a stranger who
 place can match it. They show as texture that stays where it is in the frame while the hand moves.
 """
 
-import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -41,22 +40,27 @@ _SITES = np.stack([*np.indices((TEXTURE_SIZE,) * 2)[::-1], np.ones((TEXTURE_SIZE
 def shows_dirt(pictures: Sequence[Image]) -> bool | None:
     """None when there is no telling: too few pictures, or a hand that hardly moved between them."""
     located = [(image, hand) for image, hand in map(locate, pictures) if hand]
-    pairs = itertools.combinations(located, 2)
-    found = [value for one, other in pairs if (value := _standing_texture(*one, *other)) is not None]
+    found = [
+        value
+        for index, (image, hand) in enumerate(located[:-1])
+        for value in _standing_texture(image, hand, located[index + 1 :])
+    ]
     return statistics.median(found) > _MOST_CORRELATION if len(found) >= _LEAST_PAIRS else None
 
 
-def _standing_texture(image: Image, hand: Hand, other: Image, moved: Hand) -> float | None:
-    """The correlation of two frames at one place, wherever different skin lies there."""
-    if image.shape != other.shape:
-        return None
-    # The finder may place a hand differently though it has not moved. Its outline cannot be mistaken.
-    if _correlation(_outline(image, hand), _outline(other, hand)) > _SAME_OUTLINE:
-        return None
-    moves = np.linalg.norm(_SITES @ (to_frame(hand, TEXTURE_SIZE) - to_frame(moved, TEXTURE_SIZE)).T, axis=-1)
-    (ours, our_skin), (theirs, their_skin) = _fine_level(image, hand), _fine_level(other, hand)
-    telling = our_skin & their_skin & (moves >= _LEAST_MOVE * SIDE_SPANS * hand.span)
-    return _correlation(ours[telling], theirs[telling]) if telling.mean() >= _LEAST_AREA else None
+def _standing_texture(image: Image, hand: Hand, others: Sequence[tuple[Image, Hand]]) -> Iterator[float]:
+    """The frame's correlation with each of the others at one place, wherever different skin lies there."""
+    outline, (ours, our_skin) = _outline(image, hand), _fine_level(image, hand)
+    for other, moved in others:
+        # The finder may place a hand differently though it has not moved. Its outline cannot be mistaken.
+        if other.shape != image.shape or _correlation(outline, _outline(other, hand)) > _SAME_OUTLINE:
+            continue
+        shift = to_frame(hand, TEXTURE_SIZE) - to_frame(moved, TEXTURE_SIZE)
+        moves = np.linalg.norm(_SITES @ shift.T, axis=-1)
+        theirs, their_skin = _fine_level(other, hand)
+        telling = our_skin & their_skin & (moves >= _LEAST_MOVE * SIDE_SPANS * hand.span)
+        if telling.mean() >= _LEAST_AREA:
+            yield _correlation(ours[telling], theirs[telling])
 
 
 def _fine_level(image: Image, hand: Hand) -> tuple[Floats, Mask]:
