@@ -7,6 +7,7 @@ import json
 import os
 import queue
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -45,6 +46,11 @@ def until(condition, timeout_s=PATIENCE_S):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.1)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @dataclass

@@ -1,7 +1,6 @@
 import getpass
 import json
 import re
-import socket
 import subprocess
 
 import pytest
@@ -11,17 +10,13 @@ from paho.mqtt.enums import CallbackAPIVersion
 from edged.door.topics import Topics, slug
 from edged.wire.messages import Alarm, Health
 from tests.door.bench import RELAY, until
+from tests.rig import free_port
 
 READER = {"trait": "finger", "ready": True, "fault": None, "detail": "", "retries": 0, "warning": None}
 READER |= {"counts": {"grant": 3}, "latency_ms": {"median": 40.0, "p99": 90.0}}
 DOOR = {"online": True, "lockdown": False, "require": "finger", "problem": None}
 STATUS = {"ready": True, "readers": {"finger0": READER}, "doors": {"back/+#": DOOR}}
 EVENTS = "edged/front/door/front/event"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Broker:

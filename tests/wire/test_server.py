@@ -6,7 +6,6 @@ import subprocess
 import threading
 import time
 from pathlib import Path
-from socket import create_server
 
 import pytest
 import zmq
@@ -14,7 +13,7 @@ import zmq
 from edged.wire import messages
 from edged.wire.connection import Connection
 from edged.wire.pairing import Pairing, new_key_pair
-from tests.rig import Rig, picture, until
+from tests.rig import Rig, free_port, picture, until
 
 
 @pytest.fixture(scope="module")
@@ -121,8 +120,7 @@ def peak_mb(process):
 
 
 def test_a_message_of_endless_frames_is_cut_off_before_it_fills_the_memory(rig):
-    with create_server(("127.0.0.1", 0)) as spare:
-        rig.configure(endpoint=f"tcp://127.0.0.1:{spare.getsockname()[1]}")
+    rig.configure(endpoint=f"tcp://127.0.0.1:{free_port()}")
     rig.enrol("one", 0)
     assert rig.start().show(0).opens
     before_mb = peak_mb(rig.daemon)
