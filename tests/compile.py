@@ -2,8 +2,8 @@
 
 from concurrent.futures import ProcessPoolExecutor
 
-from edged import methods
 from edged.daemon.warm_up import warm_up
+from edged.recognition import methods
 
 
 def compile_default(trait):

@@ -18,11 +18,12 @@ Reading = TypeVar("Reading")
 
 
 class DeviceFault(Exception):
-    """A device cannot be used: a stable code, and a message with the cause and the next step."""
+    """A device cannot be used: a stable code, the cause, and the next step."""
 
-    def __init__(self, code: str, detail: str) -> None:
+    def __init__(self, code: str, detail: str, remedy: str = "") -> None:
         super().__init__(detail)
         self.code = code
+        self.remedy = remedy
 
 
 class Driver(ABC, Generic[Reading]):
@@ -63,7 +64,7 @@ class Driver(ABC, Generic[Reading]):
             try:
                 yield from self._serve()
             except DeviceFault as fault:
-                yield State(ready=False, fault=fault.code, detail=str(fault))
+                yield State(ready=False, fault=fault.code, detail=str(fault), remedy=fault.remedy)
             pause_s = min(FIRST_PAUSE_S * 2 ** min(self._failures, 16), LONGEST_PAUSE_S)
             self._failures += 1
             again_s = time.monotonic() + pause_s

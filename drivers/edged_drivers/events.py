@@ -1,6 +1,7 @@
 """What a driver tells its owner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,10 @@ class Geometry:
 
 @dataclass(frozen=True)
 class Frame:
-    """A grey picture as the device gave it, before any turning, rectifying or cropping."""
+    """A picture as the device gave it, before any turning, rectifying or cropping.
+
+    It is grey, [row, column], or in colour, [row, column, (red, green, blue)].
+    """
 
     pixels: NDArray[np.uint8]  # a scanner's is descrambled, dark on light
     taken_s: float  # time.monotonic()
@@ -37,10 +41,21 @@ class Touch:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """What a card reader, keypad or code reader was given; or, with no text, why it could not be read."""
+
+    kind: Literal["card", "pin", "qr"]
+    text: str | None = field(repr=False)  # a card's number in decimal, a PIN's digits, or a code's text
+    taken_s: float  # time.monotonic()
+    problem: str | None = None  # a stable code, such as "garbled" or "unfinished"
+
+
+@dataclass(frozen=True)
 class State:
     """Sent at every change, and at least once a second while nothing else is, as a sign of life."""
 
     ready: bool
     fault: str | None = None  # a stable code, such as "no_permission"
-    detail: str = ""  # the cause and the next step
+    detail: str = ""  # what the device is, or the fault's cause
     retries: int = 0  # recoveries so far
+    remedy: str = ""  # the next step after a fault, as a sentence

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from edged.access import names
 from edged.access.person import Person
 from edged.access.schedule import Schedule
-from edged.errors import EdgedError
+from edged.domain import names
+from edged.domain.errors import EdgedError
 
 EVERY_DOOR = "*"
 
@@ -38,7 +38,7 @@ class Policy:
 
     def group(self, name: str) -> str:
         if names.fold(name) not in self.groups:
-            raise EdgedError(f"there is no group {name!r}. Add it with `edged group add`.")
+            raise EdgedError(f"there is no group {name!r}", "Add it", "group add")
         return names.fold(name)
 
 

@@ -1,12 +1,10 @@
 """Which traits a door asks for: `finger`, `finger+palm`, `finger|face+palm`."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import TRAITS, Trait
 
-Trait = Literal["finger", "face", "palm"]  # the order in which rules are written
-TRAITS: tuple[Trait, ...] = get_args(Trait)
 Way = frozenset[Trait]
 """Traits that open a door together."""
 
@@ -25,8 +23,8 @@ class Requirement:
             way = frozenset(trait for trait in TRAITS if trait in words)
             if len(way) != len(words):
                 raise EdgedError(
-                    f"{text!r} is not a trait rule. Join finger, palm and face with + (both) or | (either), "
-                    "as in finger+palm."
+                    f"{text!r} is not a trait rule",
+                    "Join finger, palm and face with + (both) or | (either), as in finger+palm",
                 )
             ways.append(way)
         return cls(tuple(dict.fromkeys(ways)))

@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SPAN = re.compile(r"(?P<days>[a-z, -]+?)(?: (\d\d?):([0-5]\d) ?- ?(\d\d?):([0-5]\d))?")
@@ -42,8 +42,9 @@ class Schedule:
             return cls(tuple(_span(part.strip()) for part in parts))
         except ValueError:
             raise EdgedError(
-                f"{text!r} is not a schedule. Write days and 24-hour times, as in "
-                "'mon-fri 08:00-18:00; sat,sun 22:00-06:00', or 'daily' for every day."
+                f"{text!r} is not a schedule",
+                "Write days and 24-hour times, as in 'mon-fri 08:00-18:00; sat,sun 22:00-06:00', or "
+                "'daily' for every day",
             ) from None
 
     def covers(self, local: datetime, holidays: Container[date] = ()) -> bool:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from edged.signals import stop_on_signal
+from edged.host.signals import stop_on_signal
 
 
 def run(

@@ -15,7 +15,7 @@ import typer
 from pydantic import ValidationError
 
 from edged.cli import commands
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.wire.messages import first_problem
 
 

@@ -12,7 +12,7 @@ from rich.progress import TaskID
 from rich.table import Table
 from rich.text import Text
 
-from edged.progress import Progress
+from edged.domain.progress import Progress
 
 
 def print_json(value: object) -> None:

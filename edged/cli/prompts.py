@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 
 def confirm(question: str, *, yes: bool, unattended: bool = True) -> None:
@@ -14,9 +14,9 @@ def confirm(question: str, *, yes: bool, unattended: bool = True) -> None:
     if yes or (unattended and not sys.stdin.isatty()):
         return
     if not sys.stdin.isatty():
-        raise EdgedError(f"{question} There is no terminal to ask on, so add --yes.")
+        raise EdgedError(f"there is no terminal on which to ask: {question.rstrip('?')}", "Add --yes")
     if not typer.confirm(question, err=True):
-        raise EdgedError("nothing was changed.")
+        raise EdgedError("nothing was changed", "Answer yes to go ahead")
 
 
 def passphrase(file: Path | None, *, new: bool) -> str:
@@ -25,5 +25,5 @@ def passphrase(file: Path | None, *, new: bool) -> str:
     if "EDGED_PASSPHRASE" in os.environ:
         return os.environ["EDGED_PASSPHRASE"]
     if not sys.stdin.isatty():
-        raise EdgedError("a passphrase is needed. Set EDGED_PASSPHRASE, or give --passphrase-file.")
+        raise EdgedError("a passphrase is needed", "Set EDGED_PASSPHRASE, or give --passphrase-file")
     return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True))

@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 
+from edged.config.box import Config
 from edged.daemon.decisions import Doorkeeper, Publish, Verdict
 from edged.daemon.devices import Device, Sighting
 from edged.daemon.enrolment import Sample
@@ -16,7 +17,6 @@ from edged.daemon.identity import Probe
 from edged.daemon.matchers import Matchers
 from edged.daemon.warm_up import warm_up
 from edged.site import clock
-from edged.site.config import Config
 from edged.site.site import Site
 from edged.wire.messages import Decision
 

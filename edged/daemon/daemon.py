@@ -7,11 +7,11 @@ import threading
 import time
 from typing import Any
 
-from edged import systemd
 from edged.daemon.core import Core
 from edged.daemon.requests import Requests
 from edged.daemon.upkeep import Upkeep
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.host import systemd
 from edged.site.site import Site
 from edged.wire.messages import Alarm, Decision, Health, Report, Request
 from edged.wire.server import Credential, Server
@@ -65,6 +65,12 @@ class Daemon:
 
     def locked_down(self, door: str) -> bool:
         return self._core.store.policy().locked_down(door)
+
+    def stands_open(self, door: str) -> bool:
+        return False
+
+    def open_alarms(self) -> list[Alarm]:
+        return []
 
     def handle(self, credential: Credential, request: Request | Report) -> dict[str, Any]:
         return self._requests.handle(credential, request)

@@ -14,15 +14,16 @@ from edged.access.person import Person
 from edged.access.reasons import FAILURES, REASONS
 from edged.access.requirement import Requirement
 from edged.access.throttle import Throttle
+from edged.config.box import Config
 from edged.daemon import identity
 from edged.daemon.identity import Identity, Probe
 from edged.daemon.matchers import Matchers
 from edged.daemon.roster import Match
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
 from edged.site import clock
-from edged.site.config import Config
 from edged.store.store import Store
-from edged.traits.base import Refusal, Trait
+from edged.traits.base import Refusal
 from edged.wire.messages import Alarm, Decision
 
 log = logging.getLogger(__name__)
@@ -109,7 +110,7 @@ class Doorkeeper:
 
     def open(self, door: str, open_s: float, actor: str) -> Decision:
         if self._store.policy().locked_down(door):
-            raise EdgedError(f"door {door} is in lock-down. End that first, with `edged lockdown off`.")
+            raise EdgedError(f"door {door} is in lock-down", "End that first,", "lockdown off")
         return self.announce(door, None, Verdict("opened_by_admin", open_s=open_s, notes={"actor": actor}))
 
     def reset(self, reader: str) -> None:

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from edged.config.box import ReaderConfig
 from edged.daemon import drivers
 from edged.daemon.health import ReaderHealth
 from edged.daemon.matchers import Matchers
-from edged.daemon.presentations import Presentations
-from edged.site.config import ReaderConfig
-from edged.traits.base import Extraction, Refusal, Trait
+from edged.domain.factors import Trait
+from edged.recognition.presentations import Presentations
+from edged.traits.base import Extraction, Refusal
 from edged.traits.finger.residue import Glass
 from edged_drivers.events import Frame, State, Touch
 from edged_drivers.geometry import upright

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Generator
 
-from edged.site.config import ReaderConfig
+from edged.config.box import ReaderConfig
 from edged_drivers.camera.camera import Camera, CameraSettings
 from edged_drivers.events import Frame, State, Touch
 from edged_drivers.simulated.camera import SimulatedCamera

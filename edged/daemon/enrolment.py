@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edged.access import names
 from edged.daemon import references
 from edged.daemon.roster import Match, Roster
-from edged.errors import EdgedError
-from edged.images import read_image
+from edged.domain import names
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.host.images import read_image
 from edged.store.enrolments import Enrolment
 from edged.store.people import new_person
 from edged.store.store import Store
-from edged.traits.base import Template, Trait
+from edged.traits.base import Template
 from edged.traits.palm.dirt import shows_dirt
 from edged_drivers.events import Frame, Geometry
 from edged_drivers.geometry import upright
@@ -44,7 +45,7 @@ class Enroller:
         self._label = None if label is None else names.clean(label, "label").casefold()
         self._duress = duress
         if duress and roster.trait != "finger":
-            raise EdgedError("only a finger can signal duress. Leave out --duress.")
+            raise EdgedError("only a finger can signal duress", "Leave out --duress")
 
     def conflict(self, matches: Sequence[Match]) -> str | None:
         """Why a sample with these matches cannot be enrolled: it is already known as something else."""
@@ -92,8 +93,9 @@ class Enroller:
         samples = sorted(samples, key=lambda sample: -sample.quality)[:MAX_REFERENCES]
         if self.dirty(samples):
             raise EdgedError(
-                "the pictures show marks that stay in place while the hand moves, and strangers could match "
-                "those. Nothing was enrolled. Clean the camera's lens and cover, then enrol again."
+                "the pictures show marks that stay in place while the hand moves, and strangers could "
+                "match those",
+                "Nothing was enrolled. Clean the camera's lens and cover, then enrol again",
             )
         frames = [references.stored(sample.frame) for sample in samples]
         store, extractor = self._store, self.roster.extractor
@@ -121,7 +123,7 @@ class Enroller:
     def _known_as(self, samples: Sequence[Sample]) -> Enrolment | None:
         matches = [match for sample in samples for match in self.roster.search(sample.template)]
         if conflict := self.conflict(matches):
-            raise EdgedError(f"{conflict}. Use another, or remove that one with `edged unenrol`.")
+            raise EdgedError(f"{conflict}", "Use another, or remove that one", "unenrol")
         return next((match.enrolment for match in self.roster.recognised(matches, self._risk)), None)
 
     def _free_label(self, enrolled: Sequence[Enrolment]) -> str:
@@ -129,8 +131,9 @@ class Enroller:
         taken = {one.label for one in enrolled if one.trait == trait}
         if self._label in taken:
             raise EdgedError(
-                f"{self.name} has another {trait} labelled {self._label!r}. "
-                "Choose a new label, or remove that one with `edged unenrol`."
+                f"{self.name} has another {trait} labelled {self._label!r}",
+                "Choose a new label, or remove that one",
+                "unenrol",
             )
         return self._label or next(name for n in itertools.count(1) if (name := f"{trait}-{n}") not in taken)
 
@@ -139,7 +142,7 @@ def from_files(enroller: Enroller, paths: Sequence[Path], say: Callable[[str], N
     """The samples to save. Poor pictures and odd ones out are left out, as long as most agree."""
     trait = enroller.roster.trait
     if len(paths) > MAX_FILES:
-        raise EdgedError(f"{len(paths)} pictures are too many. Give at most {MAX_FILES} of one {trait}.")
+        raise EdgedError(f"{len(paths)} pictures are too many", f"Give at most {MAX_FILES} of one {trait}")
     usable: dict[Sample, Path] = {}
     for path in paths:
         image = read_image(path)
@@ -149,12 +152,12 @@ def from_files(enroller: Enroller, paths: Sequence[Path], say: Callable[[str], N
         elif found.template:
             usable[Sample(Frame(image, 0.0, "file", Geometry()), found.template, found.quality)] = path
     if not usable:
-        raise EdgedError(f"no picture shows a usable {trait}, so nothing was enrolled. Take better ones.")
+        raise EdgedError(f"no picture shows a usable {trait}, so nothing was enrolled", "Take better ones")
     kept = enroller.agreeing(list(usable))
     if 2 * len(kept) <= len(usable):
         raise EdgedError(
-            f"the pictures do not agree: at most {len(kept)} of {len(usable)} show the same {trait}. "
-            f"Nothing was enrolled. Give pictures of one {trait} only."
+            f"the pictures do not agree: at most {len(kept)} of {len(usable)} show the same {trait}",
+            f"Nothing was enrolled. Give pictures of one {trait} only",
         )
     for sample, path in usable.items():
         if sample not in kept:

@@ -8,7 +8,7 @@ from typing import Any
 
 from edged.daemon.enrolment import Enroller, Sample
 from edged.daemon.roster import Match
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.traits.base import Refusal
 
 TOUCHES = 4
@@ -65,7 +65,7 @@ class Guided:
         """Nothing is saved but here, so an enrolment whose command has ended leaves no trace."""
         with self._lock:
             if failure := self._failure():
-                raise EdgedError(failure)
+                raise EdgedError(*failure.rstrip(".").split(". ", 1))
             self._followed_s = time.monotonic()
             news, self._news = self._news, []
             if cancel or self._passed:

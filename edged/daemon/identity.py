@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from edged.access.fusion import fused_fmr
 from edged.access.person import Person
 from edged.access.requirement import Requirement, Way, in_order
+from edged.config.box import Config
 from edged.daemon.matchers import Matchers
 from edged.daemon.roster import Match
-from edged.fusion.default import fused_fmr
-from edged.site.config import Config
+from edged.domain.factors import Trait
 from edged.store.store import Store
-from edged.traits.base import Image, Template, Trait
+from edged.traits.base import Image, Template
 from edged_drivers.events import Frame
 from edged_drivers.geometry import upright
 

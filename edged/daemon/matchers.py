@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Callable, Iterable
 
+from edged.access.fusion import fused_fmr
 from edged.access.requirement import FACE_ALONE, Requirement, Way, in_order
+from edged.config.box import DEFAULT_FUSION, Config
 from edged.daemon.roster import Roster
 from edged.daemon.trained import Trained
-from edged.errors import EdgedError
-from edged.fusion.default import fused_fmr
-from edged.site.config import DEFAULT_FUSION, Config
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
 from edged.store.store import Store
-from edged.traits.base import Method, Trait
+from edged.traits.base import Method
 
 # The lowest false-match rate that we let a door count on. Few genuine tries score below these, and the
 # fitted tails are by then far from any data.
@@ -52,7 +53,11 @@ class Matchers:
 
     def roster(self, trait: Trait) -> Roster:
         if trait not in self.rosters:
-            raise EdgedError(self.unavailable.get(trait, f"the site has no {trait} reader. Add one first."))
+            raise EdgedError(
+                *self.unavailable.get(trait, f"the site has no {trait} reader. Add one first.")
+                .rstrip(".")
+                .split(". ", 1)
+            )
         return self.rosters[trait]
 
     def head_count(self, traits: Iterable[Trait]) -> int:

@@ -15,7 +15,7 @@ from edged.daemon.devices import Device
 from edged.daemon.drivers import Simulator
 from edged.daemon.enrolment import Enroller
 from edged.daemon.guided import TOUCHES, Guided
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.wire import messages
 from edged.wire.messages import Alarm, Report, Request
 from edged.wire.server import Credential
@@ -72,10 +72,10 @@ class Requests:
     def _open(self, request: messages.Open, actor: str) -> Body:
         self._core.config.door(request.door)
         if not self._status()["doors"][request.door]["online"]:
-            raise EdgedError(f"door {request.door} is not connected. Start its client, then try again.")
+            raise EdgedError(f"door {request.door} is not connected", "Start its client, then try again")
         decision = self._core.doorkeeper.open(request.door, request.open_s, actor)
         if decision.outcome != "grant":
-            raise EdgedError("the audit log cannot be written, so the door stays shut. Run `edged doctor`.")
+            raise EdgedError("the audit log cannot be written, so the door stays shut", "Run `edged doctor`")
         return {"id": decision.id}
 
     def _reset(self, request: messages.Reset, actor: str) -> Body:
@@ -92,17 +92,17 @@ class Requests:
             pixels = np.frombuffer(base64.b64decode(request.pixels), np.uint8)
             image = pixels.reshape(request.height, request.width).copy()
         except ValueError:
-            raise EdgedError("`pixels` does not hold width x height bytes in base64. Correct it.") from None
+            raise EdgedError("`pixels` does not hold width x height bytes in base64", "Correct it") from None
         health = self._core.health[request.reader]
         if not simulator.present(image).wait(_PRESENT_S) or health.state.fault:
-            raise EdgedError(f"reader {request.reader} has a fault: {health.state.detail}")
+            raise EdgedError(f"reader {request.reader} has a fault: {health.state.detail}", "Mend it")
         return {}
 
     def _fault(self, request: messages.Fault, actor: str) -> Body:
         simulator = self._simulator(request.reader)
         if request.fault is not None and request.fault not in simulator.FAULTS:
             raise EdgedError(
-                f"there is no fault {request.fault!r}. Choose from: {', '.join(simulator.FAULTS)}."
+                f"there is no fault {request.fault!r}", f"Choose from: {', '.join(simulator.FAULTS)}"
             )
         self._core.store.audit.act("simulate_fault", reader=request.reader, fault=request.fault)
         if request.fault is None:
@@ -143,17 +143,17 @@ class Requests:
         reader = request.reader or (fitting[0] if len(fitting) == 1 else None)
         if reader not in fitting:
             raise EdgedError(
-                f"choose the {request.trait} reader at which the person stands, with --reader: "
-                f"{', '.join(fitting) or 'the site has none, so see `edged reader add`'}."
+                f"choose the {request.trait} reader at which the person stands, with --reader",
+                f"{', '.join(fitting) or 'the site has none, so see `edged reader add`'}",
             )
         roster, state = core.matchers.roster(request.trait), core.health[reader].state
         if state.fault:
-            raise EdgedError(f"reader {reader} is not ready: {state.detail}")
+            raise EdgedError(f"reader {reader} is not ready: {state.detail}", "Mend it")
         risk = core.config.false_accept
         enroller = Enroller(core.store, roster, risk, request.person, request.label, request.duress)
         with self._starting:
             if reader in core.enrolling and core.enrolling[reader].active:
-                raise EdgedError(f"someone is being enrolled at {reader}. Wait, or choose another reader.")
+                raise EdgedError(f"someone is being enrolled at {reader}", "Wait, or choose another reader")
             core.store.audit.act("enrol_start", reader=reader, trait=request.trait)
             simulated = core.config.readers[reader].simulated
             guided = core.enrolling[reader] = Guided(enroller, actor, request.timeout_s, simulated=simulated)
@@ -163,7 +163,7 @@ class Requests:
         for guided in list(self._core.enrolling.values()):
             if guided.id == request.enrolment:
                 return guided.follow(cancel=request.cancel)
-        raise EdgedError("that enrolment has ended. Start another.")
+        raise EdgedError("that enrolment has ended", "Start another")
 
     def _device(self, reader: str) -> Device:
         self._core.config.reader(reader)
@@ -172,5 +172,5 @@ class Requests:
     def _simulator(self, reader: str) -> Simulator:
         simulator = self._device(reader).simulator
         if simulator is None:
-            raise EdgedError(f"reader {reader} is a real device. Name one with `simulated = true`.")
+            raise EdgedError(f"reader {reader} is a real device", "Name one with `simulated = true`")
         return simulator

@@ -5,13 +5,14 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from edged import methods
 from edged.daemon import references
-from edged.progress import Progress, silent
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress, silent
+from edged.recognition import methods
 from edged.store.crypto import StoreError
 from edged.store.enrolments import Enrolment
 from edged.store.store import Store
-from edged.traits.base import Candidate, Template, Trait
+from edged.traits.base import Candidate, Template
 
 log = logging.getLogger(__name__)
 

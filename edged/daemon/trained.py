@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from edged import methods
 from edged.daemon import references
-from edged.progress import Progress
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
+from edged.recognition import methods
 from edged.store.enrolments import Enrolment
 from edged.store.store import Store
-from edged.traits.base import Image, Model, Template, Trait
+from edged.traits.base import Image, Model, Template
 
 _TRIED_PEOPLE = 20
 
@@ -36,7 +37,7 @@ class Trained:
 
     def train(self, progress: Progress, *, quick: bool = False) -> int:
         """Returns how many people it learnt from. The old model stays until the new one is whole."""
-        from edged.fusion import training
+        from edged.published import training
 
         erasures = self._store.models.erasures()
         enrolled, people = self._enrolled(), []

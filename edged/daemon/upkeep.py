@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from edged.daemon.core import Core
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.site import clock
 from edged.store import reserve
 

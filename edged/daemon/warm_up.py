@@ -1,10 +1,11 @@
 """Running a method once before the doors open, so that no touch waits for the compiler."""
 
-from edged import methods
 from edged.daemon import references
+from edged.domain.factors import Trait
+from edged.recognition import methods
 from edged.store.crypto import StoreError
 from edged.store.store import Store
-from edged.traits.base import Image, Method, Trait
+from edged.traits.base import Image, Method
 from edged_drivers.simulated import fingers, hands
 
 

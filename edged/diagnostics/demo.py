@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from edged import images
 from edged.access.requirement import Requirement
 from edged.daemon import enrolment
 from edged.daemon.roster import Roster
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
 from edged.door.client import Door, Link, Verdict
-from edged.errors import EdgedError
+from edged.host import images
 from edged.site import keys, live, setup
 from edged.site.site import Site
-from edged.traits.base import Trait
 from edged.wire.pairing import Pairing
 from edged_drivers.simulated import fingers, hands
 
@@ -66,7 +66,7 @@ def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: 
     )
     if tally["wrong"] or not tally["in"]:
         raise EdgedError(
-            "a door let the wrong person in, or nobody at all. Check that each folder holds one subject."
+            "a door let the wrong person in, or nobody at all", "Check that each folder holds one subject"
         )
 
 
@@ -77,7 +77,7 @@ def _subjects(folder: Path) -> list[list[Path]]:
     subjects = [paths for paths in subjects if len(paths) >= 2][: _REGULARS + _STRANGERS]
     if len(subjects) < 2:
         raise EdgedError(
-            f"{folder} needs two subjects or more, as DIR/subject/image, with two pictures each."
+            f"{folder} needs two subjects or more", "Give them as DIR/subject/image, with two pictures each"
         )
     return subjects
 
@@ -193,7 +193,9 @@ def _door(
         while not connected.wait(0.1):
             _check(stop)
             if daemon.poll() is not None or time.monotonic() > deadline_s:
-                raise EdgedError(f"the daemon did not start:\n{(site.folder / 'daemon.log').read_text()}")
+                raise EdgedError(
+                    f"the daemon did not start:\n{(site.folder / 'daemon.log').read_text()}", "Mend that"
+                )
         yield verdicts
     finally:
         done.set()
@@ -202,4 +204,4 @@ def _door(
 
 def _check(stop: threading.Event) -> None:
     if stop.is_set():
-        raise EdgedError("the demo was interrupted. Nothing of it is left.")
+        raise EdgedError("the demo was interrupted", "Nothing of it is left")

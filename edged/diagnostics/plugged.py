@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edged.site.config import ReaderConfig
+from edged.config.box import ReaderConfig
 from edged_drivers.camera.v4l2 import PluggedCamera
 from edged_drivers.driver import DeviceFault
 from edged_drivers.uru4000.host import PluggedScanner, choose

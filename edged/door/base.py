@@ -8,8 +8,8 @@ from typing import Annotated, Protocol
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
+from edged.domain.errors import EdgedError
 from edged.door.client import Event
-from edged.errors import EdgedError
 from edged.wire.messages import DoorEvent
 from edged.wire.pairing import Pairing
 
@@ -80,21 +80,21 @@ Line = Annotated[int, Field(ge=0, le=65_535)]
 def read_text(path: Path, max_bytes: int) -> str:
     """A small file as any editor saves it."""
     if not path.is_file():
-        raise EdgedError(f"{path} is not a file. Check its path.")
+        raise EdgedError(f"{path} is not a file", "Check its path")
     with path.open("rb") as file:
         data = file.read(max_bytes + 1)
     if len(data) > max_bytes:
-        raise EdgedError(f"{path} is longer than {max_bytes} bytes. Check that it is the right file.")
+        raise EdgedError(f"{path} is longer than {max_bytes} bytes", "Check that it is the right file")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise EdgedError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise EdgedError(f"{path} is not UTF-8 text", "Save it as UTF-8") from None
 
 
 def read_secret(path: Path) -> str:
     secret = read_text(path, 4096).rstrip("\r\n")
     if not secret:
-        raise EdgedError(f"{path} is empty. Put the secret on its first line.")
+        raise EdgedError(f"{path} is empty", "Put the secret on its first line")
     if path.stat().st_mode & 0o004:
         log.warning("every user can read %s. Run `chmod o-r` on it.", path)
     return secret

@@ -4,7 +4,7 @@ import importlib
 import sys
 from types import ModuleType
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 _PACKAGES = {"relay": "gpiod", "osdp": "libosdp", "mqtt": "paho-mqtt"}
 
@@ -14,6 +14,6 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise EdgedError(
-            f"{purpose} needs edged's extra `{extra}` ({error}). "
-            f"Install it with `{sys.executable} -m pip install --upgrade {_PACKAGES[extra]}`."
+            f"{purpose} needs edged's extra `{extra}` ({error})",
+            f"Install it with `{sys.executable} -m pip install --upgrade {_PACKAGES[extra]}`",
         ) from None

@@ -7,12 +7,12 @@ from pathlib import Path
 import gpiod
 from gpiod.line import Bias, Direction, Value
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 _FIXES = {
-    errno.EBUSY: "Another program, or another table of the outputs file, has it; `gpioinfo` says which.",
-    errno.EACCES: "Add this user to the group that owns the chip, often `gpio`.",
-    errno.EPERM: "Allow the chip in the service's `DeviceAllow`.",
+    errno.EBUSY: "Another program, or another table of the outputs file, has it; `gpioinfo` says which",
+    errno.EACCES: "Add this user to the group that owns the chip, often `gpio`",
+    errno.EPERM: "Allow the chip in the service's `DeviceAllow`",
 }
 
 
@@ -31,13 +31,11 @@ class Lines:
         try:
             self._request = gpiod.request_lines(str(chip), {**lines}, consumer=f"edged-{purpose}")  # type: ignore[dict-item]
         except (OSError, ValueError) as error:
-            cause, fix = str(error), "Check `chip` with `gpiodetect` and the line numbers with `gpioinfo`."
+            cause, fix = str(error), "Check `chip` with `gpiodetect` and the line numbers with `gpioinfo`"
             if isinstance(error, OSError):
                 cause, fix = error.strerror or cause, _FIXES.get(error.errno or 0, fix)
             numbers = ", ".join(map(str, lines))
-            raise EdgedError(
-                f"line {numbers} of {chip} cannot be used as {purpose}: {cause}. {fix}"
-            ) from None
+            raise EdgedError(f"line {numbers} of {chip} cannot be used as {purpose}: {cause}", fix) from None
 
     def is_on(self, line: int) -> bool:
         return self._request.get_value(line) == Value.ACTIVE

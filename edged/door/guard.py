@@ -13,15 +13,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+from edged.domain.errors import EdgedError
 from edged.door import gpio
 from edged.door.clock import now_s
-from edged.errors import EdgedError
 
 HOLD_S = 1.0
 _ANSWER_S = 1.0
 _START_S = 15.0
 _LOOK_S = 0.05  # select's own timeout stands still while the box is suspended
 _LOCKED, _UNLOCKED = b"locked", b"unlocked"
+_SILENT = ("the lock's guard did not start", "See the lines above this one")
 
 
 class GuardLostError(Exception):
@@ -40,9 +41,7 @@ class Guard:
         answer = self._socket.recv(4096) if select.select([self._socket], [], [], _START_S)[0] else b""
         if answer != _LOCKED:
             self.kill()
-            raise EdgedError(
-                answer.decode() or "the lock's guard did not start. See the lines above this one."
-            )
+            raise EdgedError(*(answer.decode().split("\0") if answer else _SILENT))
         self._socket.setblocking(False)
 
     def unlock_until(self, until_s: float) -> None:
@@ -107,7 +106,7 @@ def _main(chip: str, line: str, unlock_low: str) -> None:
     try:
         lines = gpio.Lines(Path(chip), {int(line): gpio.output(unlock_low == "1")}, "lock")
     except EdgedError as error:
-        client.send(str(error).encode(errors="replace"))
+        client.send(f"{error.cause}\0{error.remedy}".encode(errors="replace"))
         sys.exit(1)
     try:
         with contextlib.suppress(ConnectionError):

@@ -12,10 +12,10 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import Field, model_validator
 
+from edged.domain.errors import EdgedError
 from edged.door.base import FRESH_S, Context, FilePath, Notice, Table, read_secret
 from edged.door.clock import now_s
 from edged.door.topics import Topics
-from edged.errors import EdgedError
 from edged.wire.messages import Alarm, Name
 
 log = logging.getLogger(__name__)
@@ -130,5 +130,5 @@ def _trust(settings: Settings) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise EdgedError(
-            f"{settings.ca_file} cannot be used: {error.strerror}. Set ca_file to a CA certificate in PEM."
+            f"{settings.ca_file} cannot be used: {error.strerror}", "Set ca_file to a CA certificate in PEM"
         ) from None

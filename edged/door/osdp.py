@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 import osdp
 from pydantic import Field
 
+from edged.domain.errors import EdgedError
 from edged.door import wiegand
 from edged.door.base import FRESH_S, Context, FilePath, Happening, Notice, read_secret
 from edged.door.client import Link, Verdict
 from edged.door.clock import now_s
 from edged.door.serial_port import SerialPort
-from edged.errors import EdgedError
 from edged.wire.messages import Decision
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ class Output:
                 try:
                     self._submit(decision, at_s)
                 except EdgedError as error:
-                    self._post(Happening("refused", decision.id, str(error)))
+                    self._post(Happening("refused", decision.id, error.cause))
             case Link(lockdown=True):
                 self._withdraw("the door is locked down")
 
@@ -101,15 +101,15 @@ class Output:
 
     def _submit(self, grant: Decision, at_s: float) -> None:
         if grant.card is None:
-            raise EdgedError("the grant has no card number, and a panel takes nothing else")
+            raise EdgedError("the grant has no card number, and a panel takes nothing else", "Give one")
         data, bits = self._settings.encode(grant.card)
         if now_s() - at_s > FRESH_S:
-            raise EdgedError("the serial port was not ready in time")
+            raise EdgedError("the serial port was not ready in time", "Try again")
         if self._port.fault or not self._reader.is_sc_active():
-            raise EdgedError("there is no secure channel to the panel")
+            raise EdgedError("there is no secure channel to the panel", "Check its cable and key")
         self._withdraw("a later grant took its place")
         if not self._reader.submit_event(osdp.events.CardRead(data=data, bits=bits)):
-            raise EdgedError("libosdp did not take the card")
+            raise EdgedError("libosdp did not take the card", "Try again")
         self._offer = _Offer(grant.id, at_s + COLLECT_S)
 
     def _withdraw(self, detail: str) -> None:
@@ -141,10 +141,10 @@ def _answer(command: object) -> object:
 
 def _read_key(path: Path) -> bytes:
     text = read_secret(path).strip()
-    advice = "Make one with `openssl rand -hex 16`, and give the panel the same."
+    advice = "Make one with `openssl rand -hex 16`, and give the panel the same"
     if not re.fullmatch("[0-9a-fA-F]{32}", text):
-        raise EdgedError(f"{path} does not hold a key of 32 hexadecimal digits. {advice}")
+        raise EdgedError(f"{path} does not hold a key of 32 hexadecimal digits", advice)
     key = bytes.fromhex(text)
     if key == _PUBLIC_KEY or len(set(key)) == 1:
-        raise EdgedError(f"{path} holds a default key that anybody can guess. {advice}")
+        raise EdgedError(f"{path} holds a default key that anybody can guess", advice)
     return key

@@ -6,13 +6,13 @@ import threading
 from contextlib import ExitStack
 from functools import partial
 
+from edged.domain.errors import EdgedError
 from edged.door.base import Context, Happening, News, Notice
 from edged.door.client import Door, Link, Verdict
 from edged.door.clock import now_s
 from edged.door.outputs import Plan
 from edged.door.worker import Worker
-from edged.errors import EdgedError
-from edged.systemd import notify
+from edged.host.systemd import notify
 from edged.wire.messages import Failure
 from edged.wire.pairing import Pairing
 
@@ -29,8 +29,9 @@ def run(pairing: Pairing, plans: list[Plan], stop: threading.Event, *, allow_sim
     openers = [plan.name for plan in plans if plan.duty == "opens"]
     if openers and pairing.role != "door":
         raise EdgedError(
-            f"[{openers[0]}] needs a door's pairing file, and this one has the role {pairing.role}. "
-            "Make one with `edged door pair NAME --out FILE`."
+            f"[{openers[0]}] needs a door's pairing file, and this one has the role {pairing.role}",
+            "Make one",
+            "door pair NAME --out FILE",
         )
     with ExitStack() as stack:
         door = stack.enter_context(Door(pairing, allow_simulated=allow_simulated, observe=not openers))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import osdp
 
+from edged.domain.errors import EdgedError
 from edged.door.clock import now_s
-from edged.errors import EdgedError
 
 
 class SerialPort(osdp.Channel):  # type: ignore[misc]
@@ -31,8 +31,9 @@ class SerialPort(osdp.Channel):  # type: ignore[misc]
             self.close()
             cause = "another program has it" if isinstance(error, BlockingIOError) else error.args[-1]
             raise EdgedError(
-                f"{path} cannot be used as a serial port: {cause}. Check `port` against /dev/serial/by-id, "
-                "and that this user is in the port's group, often `dialout`."
+                f"{path} cannot be used as a serial port: {cause}",
+                "Check `port` against /dev/serial/by-id, and that this user is in the port's group, "
+                "often `dialout`",
             ) from None
 
     def read(self, max_bytes: int) -> bytes:

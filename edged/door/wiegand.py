@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from edged.domain.errors import EdgedError
 from edged.door.base import Table
-from edged.errors import EdgedError
 
 
 class Format(Table):
@@ -28,8 +28,8 @@ class Format(Table):
         """The bits, first one highest and padded with zeros at the end, and how many there are."""
         if not 0 <= card < 1 << self.number_bits:
             raise EdgedError(
-                f"the card number does not fit in {self.number_bits} bits. "
-                "Give the person another, or use a longer format here and in the panel."
+                f"the card number does not fit in {self.number_bits} bits",
+                "Give the person another, or use a longer format here and in the panel",
             )
         value = (self.facility or 0) << self.number_bits | card
         length = self.facility_bits + self.number_bits

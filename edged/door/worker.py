@@ -6,10 +6,10 @@ import queue
 import threading
 from collections.abc import Callable
 
+from edged.domain.errors import EdgedError
 from edged.door.base import DoorState, LockState, Notice, Output
 from edged.door.client import Link
 from edged.door.clock import now_s
-from edged.errors import EdgedError
 
 log = logging.getLogger(__name__)
 

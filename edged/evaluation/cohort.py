@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.evaluation import datasets
 from edged.evaluation.papers import Paper
 from edged.evaluation.protocols import Indices, Plan
-from edged.progress import Progress
-from edged.traits.base import Trait
 
 FEWEST_SAMPLES = 4
 
@@ -64,8 +64,9 @@ def gather(paper: Paper, folders: Mapping[Trait, Sequence[Path]], seed: int, pro
             for trait, each in subjects.items()
         )
         raise EdgedError(
-            f"{paper.name} needs at least {paper.fewest_people} subjects of each trait with {FEWEST_SAMPLES} "
-            f"readable images each, and has {' and '.join(found)}. Add subjects, or give more folders."
+            f"{paper.name} needs at least {paper.fewest_people} subjects of each trait with "
+            f"{FEWEST_SAMPLES} readable images each, and has {' and '.join(found)}",
+            "Add subjects, or give more folders",
         )
     samples = max(sizes, key=lambda n: n * people_with(n))
     people = people_with(samples)
@@ -85,10 +86,10 @@ def _subjects(
     trait: Trait, roots: Sequence[Path], notes: list[str], progress: Progress
 ) -> dict[Path, list[Path]]:
     if not roots:
-        raise EdgedError(f"this study needs {trait} images. Give a folder of them with --{trait} DIR.")
+        raise EdgedError(f"this study needs {trait} images", f"Give a folder of them with --{trait} DIR")
     if len({root.resolve() for root in roots}) < len(roots):
         raise EdgedError(
-            f"a {trait} folder is given twice, so people would be their own impostors. Drop one."
+            f"a {trait} folder is given twice, so people would be their own impostors", "Drop one"
         )
     subjects = {}
     for root in roots:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.progress import Progress
 from edged.evaluation.workers import share_out
-from edged.images import ImageError, is_image, read_image
-from edged.progress import Progress
+from edged.host.images import ImageError, is_image, read_image
 from edged.traits.base import Extractor, Template
 
 MAX_IMAGES = 50_000
@@ -42,7 +42,7 @@ def named(names: Sequence[object]) -> str:
 def scan(root: Path) -> Dataset:
     """List a data set, without opening its pictures."""
     if not root.is_dir():
-        raise EdgedError(f"{root} is not a folder. Give one that is laid out as <subject>/<image>.")
+        raise EdgedError(f"{root} is not a folder", "Give one that is laid out as <subject>/<image>")
     subjects: dict[str, list[Path]] = {}
     strays: list[Path] = []
     count = 0
@@ -55,11 +55,11 @@ def scan(root: Path) -> Dataset:
             strays.append(entry)
         count += len(images)
         if count > MAX_IMAGES:
-            raise EdgedError(f"{root} holds more than {MAX_IMAGES:,} images. Use a part of it.")
+            raise EdgedError(f"{root} holds more than {MAX_IMAGES:,} images", "Use a part of it")
     if len(subjects) < 2:
         raise EdgedError(
-            f"{root} has too few subjects: {len(subjects)}, and at least 2 are needed. "
-            "Give each subject a folder of images: <subject>/<image>."
+            f"{root} has too few subjects: {len(subjects)}, and at least 2 are needed",
+            "Give each subject a folder of images: <subject>/<image>",
         )
     notes = []
     if strays:
@@ -96,7 +96,7 @@ def extract(extractor: Extractor, paths: Sequence[Path], cropped: bool, progress
 
 
 def nothing_found(extractor: Extractor, where: str) -> EdgedError:
-    hint = " If they are regions already cut, add --cropped." if extractor.trait == "palm" else ""
+    hint = ". If they are regions already cut, add --cropped" if extractor.trait == "palm" else ""
     return EdgedError(
-        f"{extractor.name} finds no {extractor.trait} in {where}. Check that the images show one.{hint}"
+        f"{extractor.name} finds no {extractor.trait} in {where}", f"Check that the images show one{hint}"
     )

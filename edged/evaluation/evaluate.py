@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edged import methods
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.evaluation import datasets, peer
 from edged.evaluation.datasets import Dataset, Sample
 from edged.evaluation.protocols import Plan, ProtocolName, Scores, compare, make_plan
 from edged.evaluation.risk import Risk, risk_of, risk_of_strangers
-from edged.progress import Progress
+from edged.recognition import methods
 from edged.site.audit_export import as_text
-from edged.traits.base import Method, Trait
+from edged.traits.base import Method
 
 FARS = (0.001, 0.0001)
 
@@ -82,8 +83,8 @@ def load_method(name: str, trait: Trait) -> Method:
     if trait == "finger":
         choices.append(peer.NAME)
     if name not in choices:
-        hint = " `edged study` measures the methods of two traits." if name in methods.METHODS else ""
-        raise EdgedError(f"{name!r} is not a {trait} method. Choose one of: {', '.join(choices)}.{hint}")
+        hint = ". `edged study` measures the methods of two traits" if name in methods.METHODS else ""
+        raise EdgedError(f"{name!r} is not a {trait} method", f"Choose one of: {', '.join(choices)}{hint}")
     return peer.NbisMethod() if name == peer.NAME else methods.load(name)
 
 
@@ -97,13 +98,13 @@ def prepare(
 ) -> Setup:
     learners = [method.name for method in chosen if method.learns]
     if learners and protocol == "pairs":
-        raise EdgedError(f"{learners[0]} learns, so it must not see its probes. Use --protocol split.")
+        raise EdgedError(f"{learners[0]} learns, so it must not see its probes", "Use --protocol split")
     protocol = protocol or ("split" if learners else "pairs")
     dataset = datasets.scan(root)
     plan, notes = make_plan(dataset, protocol)
     damaged = [path.relative_to(root) for path in datasets.unreadable(dataset.images, progress)]
     if len(damaged) == len(dataset.images):
-        raise EdgedError(f"no image in {root} can be read: {datasets.named(damaged)}. Check the files.")
+        raise EdgedError(f"no image in {root} can be read: {datasets.named(damaged)}", "Check the files")
     if damaged:
         notes.append(f"Unreadable, and counted as failures to acquire: {datasets.named(damaged)}.")
     return Setup(trait, dataset, list(chosen), protocol, plan, cropped, dataset.notes + notes)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edged.traits.base import Trait
+from edged.domain.factors import Trait
 
 DEFAULT = "default"
 GAR = "gar_at_far_0.0001"

@@ -5,8 +5,9 @@ from typing import Any
 
 import cv2
 
-from edged.errors import EdgedError
-from edged.progress import Progress
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.traits.base import (
     Candidate,
     Extraction,
@@ -17,7 +18,6 @@ from edged.traits.base import (
     Observer,
     Refusal,
     Template,
-    Trait,
     ignore,
 )
 
@@ -33,7 +33,7 @@ class NbisExtractor:
         try:
             import nbis
         except ImportError:
-            raise EdgedError("NBIS is not installed. Install it with `pip install nbis-py`.") from None
+            raise EdgedError("NBIS is not installed", "Install it with `pip install nbis-py`") from None
         self._failure: type[Exception] = nbis.NbisError
         self._engine = nbis.new_nbis_extractor(
             nbis.NbisExtractorSettings(

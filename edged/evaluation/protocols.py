@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.progress import Progress
 from edged.evaluation import metrics
 from edged.evaluation.datasets import Dataset, named
 from edged.evaluation.metrics import Floats
 from edged.evaluation.workers import share_out
-from edged.fusion.published import PublishedMethod, VectorGallery
-from edged.progress import Progress
+from edged.published.method import PublishedMethod, VectorGallery
 from edged.traits.base import Gallery, Method, Model, Template
 
 ProtocolName = Literal["pairs", "split"]
@@ -111,10 +111,10 @@ def make_plan(dataset: Dataset, protocol: ProtocolName) -> tuple[Plan, list[str]
         plan = Plan(subject, keys, [sample for samples in own for sample in samples[len(samples) // 2 :]])
         comparisons = len(plan.keys) * len(plan.probes)
     if max(counts) < 2:
-        raise EdgedError(f"no subject in {dataset.root} has two images, so nothing can match. Add images.")
+        raise EdgedError(f"no subject in {dataset.root} has two images, so nothing can match", "Add images")
     if comparisons > MAX_COMPARISONS:
-        advice = "Use --protocol split, or fewer images." if plan.pairs else "Use fewer subjects."
-        raise EdgedError(f"that is {comparisons:,} comparisons; the limit is {MAX_COMPARISONS:,}. {advice}")
+        advice = "Use --protocol split, or fewer images" if plan.pairs else "Use fewer subjects"
+        raise EdgedError(f"that is {comparisons:,} comparisons; the limit is {MAX_COMPARISONS:,}", advice)
     notes = []
     if min(counts) != max(counts):
         notes.append(f"Subjects have from {min(counts)} to {max(counts)} images; every one is used.")

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.progress import Progress
 from edged.evaluation.metrics import Floats, wilson
 from edged.evaluation.protocols import Indices, Plan, Scores, compare
-from edged.fusion.training import train
-from edged.progress import Progress
+from edged.published.training import train
 from edged.traits.base import Method, Template
 
 _LEVELS = [float(f"{digit}e-{power}") for power in range(1, 9) for digit in (3, 1)][1:]

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from edged import methods
-from edged.errors import EdgedError
+from edged.access.fusion import evidence
+from edged.domain.errors import EdgedError
+from edged.domain.progress import Progress, silent
 from edged.evaluation import datasets
 from edged.evaluation.cohort import Cohort, Partition, partitions
 from edged.evaluation.curves import Curves, curves_of
 from edged.evaluation.metrics import Floats, student, wilson
 from edged.evaluation.papers import DEFAULT, GAR, Paper
 from edged.evaluation.protocols import Scores, compare, present
-from edged.fusion.default import evidence
-from edged.fusion.image import ImageMethod
-from edged.progress import Progress, silent
+from edged.published.image import ImageMethod
+from edged.recognition import methods
 from edged.traits.base import Method, Model, Template
 
 
@@ -87,7 +87,9 @@ class Study:
 def load_rows(paper: Paper, names: Sequence[str]) -> dict[str, list[Method]]:
     """The methods behind each chosen row, in the table's order; every row if none is chosen."""
     if unknown := [name for name in names if name not in paper.methods]:
-        raise EdgedError(f"{paper.name} has no row {unknown[0]!r}. Choose from: {', '.join(paper.methods)}.")
+        raise EdgedError(
+            f"{paper.name} has no row {unknown[0]!r}", f"Choose from: {', '.join(paper.methods)}"
+        )
     defaults = [methods.DEFAULTS[trait] for trait in paper.traits]
     return {
         row: [methods.load(name) for name in (defaults if row == DEFAULT else [row])]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from edged.progress import Progress
+from edged.domain.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -14,10 +14,11 @@ from pathlib import Path
 import tomlkit
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from edged import files
-from edged.errors import EdgedError
-from edged.progress import Progress, silent
-from edged.site import config
+from edged.config import box as config
+from edged.config.loader import read_text
+from edged.domain.errors import EdgedError
+from edged.domain.progress import Progress, silent
+from edged.host import files
 from edged.site.site import Site
 from edged.store import archive
 
@@ -36,10 +37,10 @@ class Manifest(BaseModel):
 def make(site: Site, target: Path, passphrase: str, progress: Progress = silent) -> None:
     if len(passphrase) < MIN_PASSPHRASE:
         raise EdgedError(
-            f"the passphrase is too short to protect biometrics. Use {MIN_PASSPHRASE} characters or more."
+            "the passphrase is too short to protect biometrics", f"Use {MIN_PASSPHRASE} characters or more"
         )
     if target.is_file() and target.stat().st_size and not archive.is_backup(target):
-        raise EdgedError(f"{target} exists and is not a backup. Choose another name.")
+        raise EdgedError(f"{target} exists and is not a backup", "Choose another name")
     store = site.store
     with _alone(site.keys_folder):
         with store.db.transaction(write=False):
@@ -49,10 +50,10 @@ def make(site: Site, target: Path, passphrase: str, progress: Progress = silent)
             total = -(-snapshot.stat().st_size // archive.CHUNK_BYTES)
             snapshot.unlink()  # it lives on as an open file, and no crash can leave it behind
             if store.db.site_key() != site_key:
-                raise EdgedError("the site key was rotated during the backup. Run it again.")
+                raise EdgedError("the site key was rotated during the backup", "Run it again")
             manifest = Manifest(
                 made=datetime.now(UTC),
-                config=config.read_text(site.config_file),
+                config=read_text(site.config_file),
                 site_key=site_key.hex(),
                 server_key=site.server_key(),
                 admin=site.admin_file.read_text(),
@@ -82,7 +83,7 @@ def restore(site: Site, source: Path, passphrase: str) -> Manifest:
     if not made_folder and any(
         one.name != "lost+found" and not one.name.startswith(".restore-") for one in folder.iterdir()
     ):
-        raise EdgedError(f"{folder} is not empty. Restore into an empty or new folder, named with --site.")
+        raise EdgedError(f"{folder} is not empty", "Restore into an empty or new folder, named with --site")
     with source.open("rb") as file:
         chunks = archive.read(file, passphrase)
         manifest = _manifest(next(chunks, b""))
@@ -105,7 +106,7 @@ def _manifest(data: bytes) -> Manifest:
     try:
         return Manifest.model_validate_json(data)
     except ValidationError:
-        raise EdgedError("the backup has no usable manifest. Use an earlier one.") from None
+        raise EdgedError("the backup has no usable manifest", "Use an earlier one") from None
 
 
 def _build(site: Site, manifest: Manifest, chunks: Iterator[bytes]) -> None:

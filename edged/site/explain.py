@@ -6,7 +6,7 @@ from datetime import datetime
 from edged.access import policy
 from edged.access.reasons import REASONS
 from edged.access.requirement import FACE_ALONE, Requirement
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.site import clock
 from edged.site.site import Site
 
@@ -21,7 +21,7 @@ class Explanation:
 def decision(site: Site, id_prefix: str = "") -> Explanation:
     event = site.store.audit.decision(id_prefix)
     if event is None:
-        raise EdgedError("the audit log holds no such decision. See `edged audit export --kind decision`.")
+        raise EdgedError("the audit log holds no such decision", "See `edged audit export --kind decision`")
     body, when = event.body, datetime.fromtimestamp(event.time, site.config.zone)
     granted, reason = body["outcome"] == "grant", body["reason"]
     who = body.get("actor", "someone")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import zmq
 
-from edged import files
-from edged.access import names
-from edged.errors import EdgedError
+from edged.domain import names
+from edged.domain.errors import EdgedError
+from edged.host import files
 from edged.site.site import LOCAL_ADMIN, Site
 from edged.wire.messages import WireError
 from edged.wire.pairing import Pairing, Role, new_key_pair
@@ -24,15 +24,15 @@ def issue(
     endpoint = site.endpoint(host or socket.gethostname())
     if host and endpoint == site.config.endpoint and f"//{host}:" not in endpoint:
         raise EdgedError(
-            f'the daemon listens on {endpoint} only. Set endpoint = "tcp://0.0.0.0:7420" in edged.toml, '
-            "restart it, and pair again."
+            f"the daemon listens on {endpoint} only",
+            'Set endpoint = "tcp://0.0.0.0:7420" in edged.toml, restart it, and pair again',
         )
     server_key = zmq.curve_public(site.server_key().encode()).decode()
     fields = {"endpoint": endpoint, "server_key": server_key, "public_key": public, "secret_key": secret}
     try:
         pairing = Pairing.model_validate({"role": role, "door": door} | fields)
     except ValueError:
-        raise EdgedError(f"{host!r} is not a host name or address. Correct --host.") from None
+        raise EdgedError(f"{host!r} is not a host name or address", "Correct --host") from None
     with site.store.db.transaction():
         site.store.keys.add(public, names.clean(name, "key name"), role, door)
         files.write_private(out, pairing.encode())
@@ -49,7 +49,7 @@ def pair(site: Site, door: str, out: Path, host: str | None = None) -> str:
 
 def revoke(site: Site, name: str) -> None:
     if name == LOCAL_ADMIN:
-        raise EdgedError(f"this box's own commands use {name}. Replace it with `edged key rotate {name}`.")
+        raise EdgedError(f"this box's own commands use {name}", "Replace it", f"key rotate {name}")
     site.store.keys.revoke(site.store.keys.named(name))
 
 
@@ -57,7 +57,7 @@ def rotate(site: Site, name: str, out: Path | None, host: str | None = None) -> 
     key = site.store.keys.named(name)
     target = site.admin_file if name == LOCAL_ADMIN else out
     if target is None:
-        raise EdgedError("the new key needs a file. Name one with --out.")
+        raise EdgedError("the new key needs a file", "Name one with --out")
     with site.store.db.transaction():
         site.store.keys.revoke(key)
         issue(site, name, key.role, target, door=key.door, host=host)
@@ -70,4 +70,4 @@ def _may_replace(site: Site, out: Path) -> None:
             return
     except WireError:
         pass
-    raise EdgedError(f"{out} exists and would be lost. Choose another name for --out.")
+    raise EdgedError(f"{out} exists and would be lost", "Choose another name for --out")

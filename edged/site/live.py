@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.site.site import Site
 from edged.wire.messages import MAX_PICTURE_SIDE, Enrol, FollowEnrol, Present
 
@@ -28,14 +28,14 @@ def enrol(site: Site, request: Enrol, say: Callable[[str], None], stop: threadin
                 return answer
         with contextlib.suppress(EdgedError):
             connection.call(follow.model_copy(update={"cancel": True}), 1.0)
-    raise EdgedError("the enrolment was cancelled, and nothing was saved.")
+    raise EdgedError("the enrolment was cancelled, and nothing was saved", "Start it again when ready")
 
 
 def present(site: Site, reader: str, path: Path) -> None:
     """Lay a picture on a simulated device, and return once it has been read."""
     import PIL.Image
 
-    from edged.images import read_image
+    from edged.host.images import read_image
 
     picture = PIL.Image.fromarray(read_image(path))
     if site.config.reader(reader).trait == "finger":  # a print has a true size; the window sees its middle

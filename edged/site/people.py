@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from edged.access import names
 from edged.access.person import MAX_CARD, Person
-from edged.access.requirement import Requirement, Trait
-from edged.errors import EdgedError
+from edged.access.requirement import Requirement
+from edged.domain import names
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
 from edged.site.site import Site
 from edged.store.audit import Filter
 from edged.store.enrolments import Enrolment
@@ -28,13 +29,13 @@ def change(site: Site, name: str, **settings: Any) -> Person:
 
 def check(person: Person, others: Iterable[Person]) -> None:
     if person.valid_from and person.valid_until and person.valid_until < person.valid_from:
-        raise EdgedError(f"the last day, {person.valid_until}, precedes the first. Correct one of them.")
+        raise EdgedError(f"the last day, {person.valid_until}, precedes the first", "Correct one of them")
     if person.card is not None:
         if not 0 < person.card <= MAX_CARD:
-            raise EdgedError(f"{person.card} is not a card number. Give one from 1 to {MAX_CARD}.")
+            raise EdgedError(f"{person.card} is not a card number", f"Give one from 1 to {MAX_CARD}")
         for other in others:
             if other.card == person.card and other.id != person.id:
-                raise EdgedError(f"card {person.card} is {other.name}'s. Give each person their own.")
+                raise EdgedError(f"card {person.card} is {other.name}'s", "Give each person their own")
 
 
 def remove(site: Site, person: Person) -> None:
@@ -49,7 +50,7 @@ def unenrol(site: Site, name: str, trait: Trait, label: str | None) -> Enrolment
     if len(chosen) != 1:
         labels = ", ".join(one.label for one in enrolled)
         step = f"Name one with --label: {labels}." if enrolled else "See `edged person show`."
-        raise EdgedError(f"{person.name} has {len(chosen) or 'no'} such {trait} enrolments. {step}")
+        raise EdgedError(f"{person.name} has {len(chosen) or 'no'} such {trait} enrolments", step[:-1])
     site.store.enrolments.remove(chosen[0])
     site.store.db.scrub()
     site.tell_daemon()

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from edged.access import names
 from edged.access.policy import EVERY_DOOR, Rule
 from edged.access.schedule import Schedule
-from edged.errors import EdgedError
+from edged.domain import names
+from edged.domain.errors import EdgedError
 from edged.site.site import Site
 
 
 def add_group(site: Site, name: str) -> str:
     store, group = site.store, names.clean(name, "group name").casefold()
     if any(mark in group for mark in ",;|"):
-        raise EdgedError(f"{name!r} cannot name a group: lists are split at , ; and |. Leave those out.")
+        raise EdgedError(f"{name!r} cannot name a group: lists are split at , ; and |", "Leave those out")
     with store.db.transaction():
         policy = store.policy()
         if group not in policy.groups:
@@ -55,7 +55,7 @@ def disallow(site: Site, group: str, door: str) -> None:
         policy = site.store.policy()
         gone = [one for one in policy.rules if (one.group, one.door) == (policy.group(group), door)]
         if not gone:
-            raise EdgedError(f"group {group} has no rule for door {door}. See `edged rule list`.")
+            raise EdgedError(f"group {group} has no rule for door {door}", "See `edged rule list`")
         rules = tuple(one for one in policy.rules if one not in gone)
         site.store.set_policy(replace(policy, rules=rules), "rule_remove", rule=str(gone[0]))
 
@@ -64,7 +64,7 @@ def set_holidays(site: Site, days: Sequence[date], *, closed: bool) -> None:
     with site.store.db.transaction():
         policy = site.store.policy()
         if not closed and (unknown := set(days) - set(policy.holidays)):
-            raise EdgedError(f"{min(unknown)} is not a holiday. See `edged holiday list`.")
+            raise EdgedError(f"{min(unknown)} is not a holiday", "See `edged holiday list`")
         holidays = {*policy.holidays, *days} if closed else set(policy.holidays) - set(days)
         act = "holiday_add" if closed else "holiday_remove"
         site.store.set_policy(replace(policy, holidays=tuple(sorted(holidays))), act, days=days)

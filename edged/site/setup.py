@@ -8,11 +8,14 @@ from typing import Any
 
 import tomlkit
 
-from edged import files
-from edged.access import names
-from edged.access.requirement import TRAITS, Requirement
-from edged.errors import EdgedError
-from edged.site import clock, config, keys
+from edged.access.requirement import Requirement
+from edged.config import box as config
+from edged.config.loader import read_text
+from edged.domain import names
+from edged.domain.errors import EdgedError
+from edged.domain.factors import TRAITS
+from edged.host import files
+from edged.site import clock, keys
 from edged.site.site import LOCAL_ADMIN, Site
 from edged.store.database import Database
 from edged.store.store import Store
@@ -53,13 +56,13 @@ def init(site: Site, *, simulated: bool, require: str, time_zone: str | None = N
     site.config = config.parse(text)
     for path in (site.config_file, site.store_file, site.keys_folder):
         if path.exists():
-            raise EdgedError(f"{path} exists already. Name an empty or new folder with --site.")
+            raise EdgedError(f"{path} exists already", "Name an empty or new folder with --site")
     try:
         site.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         site.keys_folder.mkdir(mode=0o700)
     except PermissionError:
         raise EdgedError(
-            f"{site.folder} cannot be written. Use sudo, or choose a folder with --site."
+            f"{site.folder} cannot be written", "Use sudo, or choose a folder with --site"
         ) from None
     files.adopt(site.keys_folder)
     files.write_private(site.server_key_file, f"{new_key_pair()[1]}\n".encode())
@@ -73,7 +76,7 @@ def init(site: Site, *, simulated: bool, require: str, time_zone: str | None = N
 def add_door(site: Site, name: str, readers: Sequence[str], require: str | None) -> None:
     """A reader that is not there yet is added if its name starts with its trait, as `finger1` does."""
     if names.identifier(name, "door") in site.config.doors:
-        raise EdgedError(f"there is already a door {name!r}. Choose another name, or edit edged.toml.")
+        raise EdgedError(f"there is already a door {name!r}", "Choose another name, or edit edged.toml")
     simulated = bool(site.config.readers) and all(one.simulated for one in site.config.readers.values())
     with _editing(site, "door_add", door=name) as document:
         traits = []
@@ -87,13 +90,13 @@ def add_door(site: Site, name: str, readers: Sequence[str], require: str | None)
                 traits.append(site.config.reader(reader).trait)
         rule = Requirement.parse(require or "+".join(set(traits)))
         if missing := [trait for trait in rule.traits if trait not in traits]:
-            raise EdgedError(f"the rule {rule} needs a {missing[0]} reader. Name one with --reader.")
+            raise EdgedError(f"the rule {rule} needs a {missing[0]} reader", "Name one with --reader")
         _tables(document, "doors")[name] = {"readers": list(dict.fromkeys(readers)), "require": str(rule)}
 
 
 def add_reader(site: Site, name: str, settings: dict[str, Any]) -> None:
     if names.identifier(name, "reader") in site.config.readers:
-        raise EdgedError(f"there is already a reader {name!r}. Choose another name, or edit edged.toml.")
+        raise EdgedError(f"there is already a reader {name!r}", "Choose another name, or edit edged.toml")
     with _editing(site, "reader_add", reader=name) as document:
         _tables(document, "readers")[name] = settings
 
@@ -110,7 +113,7 @@ def bind_reader(site: Site, name: str, binding: dict[str, str]) -> None:
 @contextmanager
 def _editing(site: Site, act: str, **about: object) -> Iterator[tomlkit.TOMLDocument]:
     with site.store.db.transaction():  # also keeps two editors apart
-        document = tomlkit.parse(config.read_text(site.config_file))
+        document = tomlkit.parse(read_text(site.config_file))
         yield document
         text = tomlkit.dumps(document)
         site.config = config.parse(text, "nothing was changed")

@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from edged import files
-from edged.errors import EdgedError
-from edged.site import clock, config
-from edged.site.config import Config
+from edged.config import box as config
+from edged.config.box import Config
+from edged.config.loader import read_text
+from edged.domain.errors import EdgedError
+from edged.host import files
+from edged.site import clock
 from edged.store.store import Store
 from edged.wire.connection import Connection, NoAnswerError
 from edged.wire.messages import Request, Sync
@@ -39,13 +41,15 @@ class Site:
 
     def read_config(self) -> Config:
         try:
-            return config.parse(config.read_text(self.config_file), self.config_file)
+            return config.parse(read_text(self.config_file), self.config_file)
         except (FileNotFoundError, NotADirectoryError):
             raise EdgedError(
-                f"there is no site in {self.folder}. Make one with `edged init`, or name yours with --site."
+                f"there is no site in {self.folder}", "Make one with `edged init`, or name yours with --site"
             ) from None
         except PermissionError:
-            raise EdgedError(f"the site {self.folder} belongs to another user. Run this with sudo.") from None
+            raise EdgedError(
+                f"the site {self.folder} belongs to another user", "Run this with sudo"
+            ) from None
 
     @property
     def key_file(self) -> Path:
@@ -78,7 +82,7 @@ class Site:
                     yield
                     return
                 time.sleep(0.05)
-        raise EdgedError(f"a daemon already runs on {self.folder}. Stop it first, or see `edged status`.")
+        raise EdgedError(f"a daemon already runs on {self.folder}", "Stop it first, or see `edged status`")
 
     def running(self) -> bool:
         if not os.access(self.config_file, os.R_OK):
@@ -88,7 +92,7 @@ class Site:
 
     def connect(self) -> Connection:
         if not self.running():
-            raise NoAnswerError(f"no daemon runs on {self.folder}. Start its service, or `edged run`.")
+            raise NoAnswerError(f"no daemon runs on {self.folder}", "Start its service, or `edged run`")
         # A daemon keeps the endpoint that it started with, whatever the file says by now.
         endpoint = (self.folder / "daemon.lock").read_text().strip() or self.endpoint()
         return Connection(Pairing.load(self.admin_file).model_copy(update={"endpoint": endpoint}))
@@ -103,7 +107,7 @@ class Site:
             self.call(Sync(config=config), _START_PATIENCE_S)
         except NoAnswerError:
             if self.running():
-                raise NoAnswerError("the change is saved, but the daemon is silent. Restart it.") from None
+                raise NoAnswerError("the change is saved, but the daemon is silent", "Restart it") from None
 
     def _lock_file(self) -> IO[str]:
         path = self.folder / "daemon.lock"

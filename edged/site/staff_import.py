@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from edged.access.person import Person
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.site import people, rules
 from edged.site.site import Site
 from edged.site.staff_list import StaffList
@@ -43,7 +43,7 @@ def plan(site: Site, staff: StaffList) -> Plan:
         try:
             people.check(change.person, holders[change.person.card])
         except EdgedError as error:
-            raise EdgedError(f"line {line}: {error} Nothing was changed.") from None
+            raise EdgedError(f"line {line}: {error.cause}", f"{error.remedy}. Nothing was changed") from None
     groups = {group for change in changes for group in change.person.groups}
     return Plan(changes, sorted(groups - set(site.store.policy().groups)), len(staff.rows) - len(changes))
 

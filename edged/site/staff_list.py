@@ -9,8 +9,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from edged.access import names
-from edged.errors import EdgedError
+from edged.domain import names
+from edged.domain.errors import EdgedError
 
 MAX_BYTES = 10_000_000
 MAX_ROWS = 100_000
@@ -68,23 +68,23 @@ class StaffList:
 def read(path: Path, order: DateOrder | None = None) -> StaffList:
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise EdgedError(
-            f"{path} is not a file of at most {MAX_BYTES // 10**6} MB. Check the path, or split it."
+            f"{path} is not a file of at most {MAX_BYTES // 10**6} MB", "Check the path, or split it"
         )
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise EdgedError(f'{path} is not UTF-8 text. Save it from the spreadsheet as "CSV UTF-8".') from None
+        raise EdgedError(f"{path} is not UTF-8 text", 'Save it from the spreadsheet as "CSV UTF-8"') from None
     try:
         return _parse(text, order)
     except EdgedError as error:
-        raise EdgedError(f"{path}: {error} Nothing was changed.") from None
+        raise EdgedError(f"{path}: {error.cause}", f"{error.remedy}. Nothing was changed") from None
 
 
 def _parse(text: str, order: DateOrder | None) -> StaffList:
     start, delimiter, headings = _header(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS])
     fields = [_field(heading) for heading in headings]
     if repeated := [field for field in fields if field and fields.count(field) > 1]:
-        raise EdgedError(f"line {start}: two columns give the {repeated[0]}. Remove or rename one.")
+        raise EdgedError(f"line {start}: two columns give the {repeated[0]}", "Remove or rename one")
     rows: dict[str, Row] = {}
     for line, cells in _records(text, start, delimiter):
         if [_field(cell) for cell in cells] == fields:  # a heading repeated on a later page
@@ -92,18 +92,18 @@ def _parse(text: str, order: DateOrder | None) -> StaffList:
         try:
             if any(cells[len(headings) :]):
                 raise EdgedError(
-                    f"it has more cells than the header. Put quotes around text with {delimiter!r}."
+                    "it has more cells than the header", f"Put quotes around text with {delimiter!r}"
                 )
             row = _row(line, {f: cell for f, cell in zip(fields, cells, strict=False) if f and cell}, order)
         except EdgedError as error:
-            raise EdgedError(f"line {line}: {error}") from None
+            raise EdgedError(f"line {line}: {error.cause}", error.remedy) from None
         if (earlier := rows.setdefault(names.fold(row.name), row)) is not row:
             raise EdgedError(
-                f"lines {earlier.line} and {line} both name {row.name!r}. Are they one person? "
-                "If so keep one line; if not, make the names differ."
+                f"lines {earlier.line} and {line} both name {row.name!r}",
+                "Are they one person? If so keep one line; if not, make the names differ",
             )
         if len(rows) > MAX_ROWS:
-            raise EdgedError(f"it has over {MAX_ROWS} people. Split it.")
+            raise EdgedError(f"it has over {MAX_ROWS} people", "Split it")
     ignored = [heading for heading, field in zip(headings, fields, strict=True) if heading and not field]
     return StaffList(list(rows.values()), ignored)
 
@@ -122,7 +122,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
                 readings.append((number, delimiter, cells))
         if readings:
             return max(readings, key=lambda reading: len(reading[2]))
-    raise EdgedError("no column is headed `name`. Add that heading above the names.")
+    raise EdgedError("no column is headed `name`", "Add that heading above the names")
 
 
 def _records(text: str, start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -135,7 +135,7 @@ def _records(text: str, start: int, delimiter: str) -> Iterator[tuple[int, list[
                 yield line, cells
             line = start + reader.line_num + 1
     except csv.Error as error:
-        raise EdgedError(f"line {line}: {error}. Check its quotation marks.") from None
+        raise EdgedError(f"line {line}: {error}", "Check its quotation marks") from None
 
 
 def _field(heading: str) -> str | None:
@@ -145,9 +145,11 @@ def _field(heading: str) -> str | None:
 def _row(line: int, cells: dict[str, str], order: DateOrder | None) -> Row:
     name = cells.get("name") or f"{cells.get('first', '')} {cells.get('last', '')}".strip()
     if not name:
-        raise EdgedError("the name is empty. Fill it in, or remove the line.")
+        raise EdgedError("the name is empty", "Fill it in, or remove the line")
     if re.fullmatch(r"(grand |sub-?)?totals?\W*\d*|\W+", name.casefold()):
-        raise EdgedError(f"{name!r} does not look like a person. Remove the line, or use `edged person add`.")
+        raise EdgedError(
+            f"{name!r} does not look like a person", "Remove the line, or use `edged person add`"
+        )
     settings: dict[str, Any] = {
         field: _date(cells[field], order)
         for field in ("valid_from", "valid_until", "consent")
@@ -159,13 +161,13 @@ def _row(line: int, cells: dict[str, str], order: DateOrder | None) -> Row:
     if "card" in cells:
         if not re.fullmatch(r"[0-9]{1,20}(\.0)?", cells["card"]):
             raise EdgedError(
-                f"{cells['card']!r} is not a card number. Write all its digits and nothing else."
+                f"{cells['card']!r} is not a card number", "Write all its digits and nothing else"
             )
         settings["card"] = int(cells["card"].removesuffix(".0"))
     if "suspended" in cells:
         if cells["suspended"].lower() not in _WORDS:
             raise EdgedError(
-                f"{cells['suspended']!r} does not say whether they are suspended. Write yes or no."
+                f"{cells['suspended']!r} does not say whether they are suspended", "Write yes or no"
             )
         settings["suspended"] = _WORDS[cells["suspended"].lower()]
     return Row(line, names.clean(name), settings)
@@ -184,7 +186,9 @@ def _date(cell: str, order: DateOrder | None) -> date:
             continue
     if len(readings) > 1:
         first, second = sorted(readings)
-        raise EdgedError(f"is {cell!r} {first} or {second}? Say which with --dates dmy or --dates mdy.")
+        raise EdgedError(
+            f"is {cell!r} {first} or {second}? That is unclear", "Say which with --dates dmy or --dates mdy"
+        )
     if not readings:
-        raise EdgedError(f"{cell!r} is not a date. Write it as year-month-day, such as 2027-03-31.")
+        raise EdgedError(f"{cell!r} is not a date", "Write it as year-month-day, such as 2027-03-31")
     return readings.pop()

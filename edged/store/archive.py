@@ -38,13 +38,13 @@ def write(file: IO[bytes], passphrase: str, chunks: Iterable[bytes]) -> None:
 def read(file: IO[bytes], passphrase: str) -> Iterator[bytes]:
     """Trust nothing that it gave unless it runs to its end."""
     if file.read(len(_MAGIC)) != _MAGIC:
-        raise StoreError("this is not an edged backup. Give a file made by `edged backup`.")
+        raise StoreError("this is not an edged backup", "Give a file made by `edged backup`")
     if _take(file, 1)[0] != _FORMAT:
-        raise StoreError("this backup comes from a newer edged. Upgrade edged, then restore it.")
+        raise StoreError("this backup comes from a newer edged", "Upgrade edged, then restore it")
     key = _key(passphrase, _take(file, 16))
     if not hmac.compare_digest(_take(file, 16), _check(key)):
-        raise StoreError("the passphrase is wrong. Give the one that the backup was made with.")
-    damaged = StoreError("the backup is damaged. Copy it again, or use an earlier one.")
+        raise StoreError("the passphrase is wrong", "Give the one that the backup was made with")
+    damaged = StoreError("the backup is damaged", "Copy it again, or use an earlier one")
     for number in itertools.count():
         length = int.from_bytes(_take(file, 4))
         if length > CHUNK_BYTES + _TAG_BYTES:
@@ -66,7 +66,7 @@ def is_backup(path: Path) -> bool:
 def _take(file: IO[bytes], count: int) -> bytes:
     data = file.read(count)
     if len(data) < count:
-        raise StoreError("the backup is cut off. Copy it again, or use an earlier one.")
+        raise StoreError("the backup is cut off", "Copy it again, or use an earlier one")
     return data
 
 

@@ -171,4 +171,6 @@ def _event(row: tuple[Any, ...]) -> Event:
 
 
 def _broken(what: str) -> StoreError:
-    return StoreError(f"the audit log is broken: {what}. Keep a copy of the site, and compare with a backup.")
+    return StoreError(
+        f"the audit log is broken: {what}", "Keep a copy of the site, and compare with a backup"
+    )

@@ -7,8 +7,8 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from edged.errors import EdgedError
-from edged.files import write_private
+from edged.domain.errors import EdgedError
+from edged.host.files import write_private
 
 
 class StoreError(EdgedError):
@@ -38,7 +38,7 @@ def unseal(key: bytes, context: str, sealed: bytes) -> bytes:
         return AESGCM(key).decrypt(sealed[:12], memoryview(sealed)[12:], context.encode())
     except (InvalidTag, ValueError, TypeError):
         raise StoreError(
-            f"the stored record {context} is damaged or was altered. Restore a backup with `edged restore`."
+            f"the stored record {context} is damaged or was altered", "Restore a backup", "restore"
         ) from None
 
 
@@ -52,11 +52,11 @@ def read_key(path: Path, wanted: str) -> bytes:
         keys = [bytes.fromhex(line) for line in path.read_text().split()]
     except OSError as error:
         raise StoreError(
-            f"the site key {path} cannot be read: {error.strerror}. Put it back, or restore a backup."
+            f"the site key {path} cannot be read: {error.strerror}", "Put it back, or restore a backup"
         ) from None
     except ValueError:
         keys = []
     for key in keys:
         if fingerprint(key) == wanted:
             return key
-    raise StoreError(f"{path} is not this store's site key. Put the right one back, or restore a backup.")
+    raise StoreError(f"{path} is not this store's site key", "Put the right one back, or restore a backup")

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from edged import files
+from edged.host import files
 from edged.store import crypto, schema
 from edged.store.crypto import StoreError
 
@@ -111,8 +111,10 @@ class Database:
             while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 if time.monotonic() > deadline:
                     raise StoreError(
-                        "the change is made, but old copies of the data cannot be erased while another "
-                        "program reads the store. The daemon erases them once that program has ended."
+                        "the change is made, but old copies of the data cannot be erased while "
+                        "another program "
+                        "reads the store",
+                        "The daemon erases them once that program has ended",
                     )
                 time.sleep(0.1)
         finally:
@@ -146,15 +148,15 @@ class Database:
 
     def _migrate(self) -> None:
         if not self.path.is_file():
-            raise StoreError(f"the store {self.path} is missing. Restore a backup with `edged restore`.")
+            raise StoreError(f"the store {self.path} is missing", "Restore a backup", "restore")
         found, known = self.value("PRAGMA user_version"), len(schema.MIGRATIONS)
         if found > known:
             raise StoreError(
-                f"{self.path} has format {found}, from a newer edged; this one reads up to {known}. "
-                "Upgrade edged. Nothing was changed."
+                f"{self.path} has format {found}, from a newer edged; this one reads up to {known}",
+                "Upgrade edged. Nothing was changed",
             )
         if found < 1:
-            raise StoreError(f"{self.path} is not an edged store. Restore a backup with `edged restore`.")
+            raise StoreError(f"{self.path} is not an edged store", "Restore a backup", "restore")
         self.run("PRAGMA journal_mode = WAL").fetchall()
         if found < known:
             self.snapshot(f"format-{found}.db")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from edged.access.requirement import Trait
+from edged.domain.factors import Trait
 from edged.store import crypto
 from edged.store.audit import Audit
 from edged.store.database import Database

@@ -36,14 +36,14 @@ class Keys:
     def named(self, name: str) -> Key:
         key = self.find(name)
         if key is None:
-            raise StoreError(f"there is no live key named {name!r}. See `edged key list`.")
+            raise StoreError(f"there is no live key named {name!r}", "See `edged key list`")
         return key
 
     def add(self, public: str, name: str, role: Role, door: str | None) -> None:
         with self._db.transaction():
             if self.find(name):
                 raise StoreError(
-                    f"a key named {name!r} exists. Choose another name, or `edged key rotate` it."
+                    f"a key named {name!r} exists", "Choose another name, or `edged key rotate` it"
                 )
             self._db.run(
                 "INSERT INTO keys VALUES (?, ?, ?, ?, ?, NULL)", public, name, role, door, time.time()

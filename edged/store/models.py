@@ -21,7 +21,7 @@ class Models:
     def save(self, method: str, extractors: str, model: bytes, erasures: int) -> None:
         with self._db.transaction():
             if erasures != self.erasures():
-                raise StoreError("someone was removed during the training. Run `edged train` again.")
+                raise StoreError("someone was removed during the training", "Run `edged train` again")
             sealed = crypto.seal(self._key, f"model/{method}/{extractors}", model)
             self._db.run("INSERT OR REPLACE INTO models VALUES (?, ?, ?)", method, extractors, sealed)
             self._db.revise()

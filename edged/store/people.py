@@ -5,8 +5,8 @@ from dataclasses import fields
 
 from pydantic import TypeAdapter
 
-from edged.access import names
 from edged.access.person import Person
+from edged.domain import names
 from edged.store import crypto
 from edged.store.audit import Audit
 from edged.store.crypto import StoreError
@@ -33,7 +33,7 @@ class People:
     def named(self, name: str) -> Person:
         person = self.find(name)
         if person is None:
-            raise StoreError(f"there is nobody named {name!r}. See `edged person list`.")
+            raise StoreError(f"there is nobody named {name!r}", "See `edged person list`")
         return person
 
     def save(self, person: Person) -> None:
@@ -41,7 +41,7 @@ class People:
         with self._db.transaction():
             namesake, before = self.find(person.name), self.by_id(person.id)
             if namesake and namesake.id != person.id:
-                raise StoreError(f"there is already someone named {namesake.name!r}. Choose another name.")
+                raise StoreError(f"there is already someone named {namesake.name!r}", "Choose another name")
             if person == before:
                 return
             key = self.key(person.id) if before else crypto.new_key()

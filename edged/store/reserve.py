@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from edged import files
+from edged.host import files
 from edged.store.database import Database
 
 PAGES_BYTES = 8 << 20  # about 15,000 decisions

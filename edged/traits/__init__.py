@@ -1,1 +1,7 @@
 """Finger, palm and face: frame -> quality -> sample -> template -> scores."""
+
+from edged.domain.factors import Trait
+from edged.traits import face, finger, palm
+from edged.traits.descriptor import Descriptor
+
+DESCRIPTORS: dict[Trait, Descriptor] = {one.DESCRIPTOR.name: one.DESCRIPTOR for one in (finger, palm, face)}

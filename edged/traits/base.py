@@ -1,17 +1,18 @@
-"""What every trait and method has in common. The daemon, `evaluate` and `study` know only these."""
+"""What every trait and method has in common."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.progress import Progress
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 
-Trait = Literal["finger", "palm", "face"]
 Image = NDArray[np.uint8]
-"""Grey, [row, column]. A fingerprint is dark on light, at 500 dpi."""
+"""Grey, [row, column], or RGB, [row, column, 3]. A fingerprint is grey, dark on light, at 500 dpi."""
 Template = bytes
 """A method of two traits takes its extractors' templates joined end to end, in their order."""
 Model = Mapping[str, NDArray[Any]]
@@ -22,6 +23,10 @@ Observer = Callable[[str, NDArray[Any]], None]
 
 def ignore(stage: str, picture: NDArray[Any]) -> None:
     """Observe nothing."""
+
+
+def grey(image: Image) -> Image:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,23 @@ class Extraction:
     place: Place | None = None  # None when no hand or face is in view, and for fingers
 
 
+@dataclass(frozen=True)
+class Review:
+    """What the agreeing pictures of one finger, hand or face are worth as its references."""
+
+    worth: float  # higher is better; two enrolments of one finger, hand or face can be compared by it
+    coverage: float | None = None  # 0 to 1, where the trait can tell how much of it the pictures show
+    refusal: Refusal | None = None  # they must not be enrolled
+    wish: str | None = None  # what a further try should show; a live enrolment asks for it
+    weakness: str | None = None  # they can be enrolled, but the administrator should know this
+
+
+Judge = Callable[[Sequence[tuple[Image, Extraction]]], bool | None]
+"""Says whether the frames of one presentation show a live person. None when they cannot be judged."""
+
+
 class Extractor(Protocol):
-    """Turns any grey picture, of any size, into an `Extraction`. Never raises; safe on several threads."""
+    """Turns any picture, of any size, into an `Extraction`. Never raises; safe on several threads."""
 
     @property
     def name(self) -> str: ...

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.transforms import filterbank, pyramid
 
 Plane = NDArray[np.floating[Any]]
@@ -54,13 +54,14 @@ def reconstruct(contourlet: Contourlet) -> Plane:
         rows, columns = 2 * image.shape[0], 2 * image.shape[1]
         half = len(bands) // 2
         if len(bands) < 4 or len(bands).bit_count() != 1:
-            raise ShapeError(f"level {level} has {len(bands)} sub-bands. It needs 4, 8, 16, ... of them.")
+            raise ShapeError(f"level {level} has {len(bands)} sub-bands", "It needs 4, 8, 16, ... of them")
         for direction, band in enumerate(bands):
             shape = (rows / half, columns / 2) if direction < half else (rows / 2, columns / half)
             if np.shape(band) != shape:
                 raise ShapeError(
                     f"sub-band {direction} of level {level} has shape {np.shape(band)}, but the low-pass "
-                    f"image calls for ({shape[0]:g}, {shape[1]:g}). Keep the shapes that `decompose` gave."
+                    f"image calls for ({shape[0]:g}, {shape[1]:g})",
+                    "Keep the shapes that `decompose` gave",
                 )
         bandpass = filterbank.synthesise([np.asarray(band, image.dtype) for band in bands], (rows, columns))
         image = pyramid.synthesise(image, bandpass)
@@ -71,8 +72,8 @@ def _plane(image: ArrayLike) -> Plane:
     array = np.asarray(image)
     if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "buif":
         raise ShapeError(
-            f"the image has shape {array.shape} and type {array.dtype}. "
-            "Give a grey one: real numbers in rows and columns."
+            f"the image has shape {array.shape} and type {array.dtype}",
+            "Give a grey one: real numbers in rows and columns",
         )
     return np.ascontiguousarray(array, np.float32 if array.dtype == np.float32 else np.float64)
 
@@ -80,12 +81,14 @@ def _plane(image: ArrayLike) -> Plane:
 def _check_fit(shape: tuple[int, ...], levels: Sequence[int]) -> None:
     if len(levels) == 0 or not all(isinstance(n, Integral) and 2 <= n <= MAX_DEPTH for n in levels):
         raise ShapeError(
-            f"levels {tuple(levels)} cannot be used. Give one or more whole numbers from 2 to {MAX_DEPTH}: "
-            "log2 of each level's number of directions."
+            f"levels {tuple(levels)} cannot be used",
+            f"Give one or more whole numbers from 2 to {MAX_DEPTH}: log2 of each level's number of "
+            "directions",
         )
     unit = max(2 ** (halvings + int(depth) - 1) for halvings, depth in enumerate(levels[::-1]))
     if shape[0] % unit or shape[1] % unit:
         raise ShapeError(
-            f"an image of {shape[0]} rows and {shape[1]} columns does not fit levels {tuple(levels)}: "
-            f"both must be multiples of {unit}. Pad or crop it, or use fewer levels or directions."
+            f"an image of {shape[0]} rows and {shape[1]} columns does not fit levels "
+            f"{tuple(levels)}: both must be multiples of {unit}",
+            "Pad or crop it, or use fewer levels or directions",
         )

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.transforms import ladder
 
 Plane = NDArray[np.floating[Any]]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 
 Stack = NDArray[np.floating[Any]]
 

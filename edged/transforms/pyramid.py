@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 
 Plane = NDArray[np.floating[Any]]
 

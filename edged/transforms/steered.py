@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.transforms.directional import Floats
 
 Waves = NDArray[np.complex64]

@@ -61,10 +61,10 @@ class Connection:
             if isinstance(answer, Reply) and answer.ref == ref:
                 return answer.body
             if isinstance(answer, Failure) and answer.ref in (ref, None):
-                raise WireError(answer.error)
+                raise answer.raised()
         raise NoAnswerError(
-            f"the daemon did not answer at {self._pairing.endpoint}. Check that `edged run` is running, "
-            "and with `edged key list` that this key is not revoked."
+            f"the daemon did not answer at {self._pairing.endpoint}",
+            "Check that `edged run` is running, and with `edged key list` that this key is not revoked",
         )
 
     def _connect(self) -> "zmq.Socket[bytes]":
@@ -82,7 +82,7 @@ class Connection:
         except zmq.ZMQError as error:
             socket.close(linger=0)
             raise WireError(
-                f"cannot connect to {self._pairing.endpoint}: {error.strerror}. "
-                "Check the endpoint and keys in the pairing file, or make it again."
+                f"cannot connect to {self._pairing.endpoint}: {error.strerror}",
+                "Check the endpoint and keys in the pairing file, or make it again",
             ) from None
         return socket

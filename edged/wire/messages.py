@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 LEASE_PERIOD_S = 0.5
 LEASE_LIFE_S = 1.5
@@ -87,7 +87,23 @@ class Present(Request):
     reader: Name
     width: Annotated[int, Field(ge=1, le=MAX_PICTURE_SIDE)]
     height: Annotated[int, Field(ge=1, le=MAX_PICTURE_SIDE)]
-    pixels: str  # base64, a byte each, row after row
+    channels: Literal[1, 3] = 1  # grey, or red, green and blue
+    pixels: str  # base64, a byte for each channel, row after row
+
+
+class Type(Request):
+    """A card or a PIN for a simulated reader."""
+
+    type: Literal["type"] = "type"
+    reader: Name
+    text: Annotated[str, Field(max_length=1000)]
+
+
+class LastCard(Request):
+    """Asks for the last card that a reader was shown and that belongs to nobody."""
+
+    type: Literal["last_card"] = "last_card"
+    reader: Name
 
 
 class Fault(Request):
@@ -108,6 +124,7 @@ class Enrol(Request):
     reader: Name | None = None
     label: Name | None = None
     duress: bool = False
+    replace: bool = False  # even if the enrolment that it replaces is better
     timeout_s: Annotated[float, Field(gt=0, le=3600)] = 120.0
 
 
@@ -153,10 +170,13 @@ class Alarm(Message):
     """For observers and administrators; never sent to a door."""
 
     type: Literal["alarm"] = "alarm"
+    id: str | None = None  # the same each time that one alarm is sent
     time: str
-    door: str
+    door: str  # empty when the alarm concerns no door
     alarm: str
     person: str | None = None
+    reader: str | None = None
+    detail: str = ""
 
 
 class Health(Message):
@@ -173,11 +193,42 @@ class Reply(Message):
 class Failure(Message):
     type: Literal["error"] = "error"
     ref: int | None = None
-    error: str
+    error: str  # the cause and the next step, as sentences
+    code: str = "invalid"
+    cause: str = ""
+    remedy: str = "See the daemon's log"
+    operation: str | None = None
+
+    @classmethod
+    def of(cls, error: EdgedError, ref: int | None = None) -> "Failure":
+        return cls(
+            ref=ref,
+            error=str(error),
+            code=error.code,
+            cause=error.cause,
+            remedy=error.remedy,
+            operation=error.operation,
+        )
+
+    def raised(self) -> WireError:
+        return WireError(self.cause or self.error.rstrip("."), self.remedy, self.operation, code=self.code)
 
 
 ToDaemon = (
-    Lease | Bye | Report | Status | Sync | Open | Reset | Present | Fault | Preview | Enrol | FollowEnrol
+    Lease
+    | Bye
+    | Report
+    | Status
+    | Sync
+    | Open
+    | Reset
+    | Present
+    | Type
+    | LastCard
+    | Fault
+    | Preview
+    | Enrol
+    | FollowEnrol
 )
 FromDaemon = Heartbeat | Decision | Alarm | Health | Reply | Failure
 
@@ -197,7 +248,7 @@ def _parse(adapter: TypeAdapter[T], data: bytes) -> T:
     try:
         return adapter.validate_json(data)
     except ValidationError as error:
-        raise WireError(f"malformed message: {first_problem(error)}. See docs/wire.md.") from None
+        raise WireError(f"malformed message: {first_problem(error)}", "See docs/wire.md") from None
 
 
 def first_problem(error: ValidationError) -> str:

@@ -34,7 +34,7 @@ class Pairing(BaseModel):
     @classmethod
     def load(cls, path: Path) -> "Pairing":
         if not path.is_file():
-            raise WireError(f"{path} is not a file. Make one with `edged door pair NAME --out {path}`.")
+            raise WireError(f"{path} is not a file", "Make one", f"door pair NAME --out {path}")
         with path.open("rb") as file:
             return cls.parse(file.read(_MAX_BYTES), str(path))
 
@@ -44,7 +44,7 @@ class Pairing(BaseModel):
             return cls.model_validate_json(data.decode("utf-8-sig", "replace"))
         except ValidationError as error:
             raise WireError(
-                f"{source} is not a pairing file ({first_problem(error)}). Make one with `edged door pair`."
+                f"{source} is not a pairing file ({first_problem(error)})", "Make one", "door pair"
             ) from None
 
     def encode(self) -> bytes:

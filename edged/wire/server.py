@@ -16,7 +16,7 @@ from typing import Any, Protocol
 import zmq
 from zmq.utils import z85
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.wire import messages
 from edged.wire.messages import (
     Alarm,
@@ -58,6 +58,12 @@ class Host(Protocol):
     def credential(self, public_key: str) -> Credential | None: ...
 
     def locked_down(self, door: str) -> bool: ...
+
+    def stands_open(self, door: str) -> bool:
+        """Whether the door is within opening hours during which it stays unlocked."""
+
+    def open_alarms(self) -> list[Alarm]:
+        """Those that nobody has acknowledged, oldest first."""
 
     def handle(self, credential: Credential, request: Request | Report) -> dict[str, Any]: ...
 
@@ -123,8 +129,8 @@ class Server:
         except zmq.ZMQError as error:
             self._context.destroy(linger=0)
             raise WireError(
-                f"cannot listen on {endpoint}: {error.strerror}. "
-                "Stop the program that holds it, or change `endpoint` in edged.toml."
+                f"cannot listen on {endpoint}: {error.strerror}",
+                "Stop the program that holds it, or change `endpoint` in edged.toml",
             ) from None
 
     def publish(self, message: Decision | Alarm | Health, decided_s: float = -math.inf) -> None:
@@ -187,10 +193,10 @@ class Server:
         limit = messages.MAX_ADMIN_BYTES if credential.role == "admin" else messages.MAX_BYTES
         try:
             if rest or len(first) > limit:
-                raise WireError(f"oversized message. Send one frame of at most {limit} bytes.")
+                raise WireError("oversized message", f"Send one frame of at most {limit} bytes")
             self._dispatch(route, key, credential, messages.parse_to_daemon(first.bytes))
         except WireError as error:
-            self._send(route, Failure(error=str(error)))
+            self._send(route, Failure.of(error))
 
     def _dispatch(self, route: bytes, key: str, credential: Credential, message: messages.ToDaemon) -> None:
         if isinstance(message, Lease):
@@ -200,10 +206,10 @@ class Server:
                 listener.seen_s = -math.inf
         elif not _may(credential.role, message):
             raise WireError(
-                f"a key of role {credential.role} may not send {message.type!r}. Use another key."
+                f"a key of role {credential.role} may not send {message.type!r}", "Use another key"
             )
         elif not self._allowances[key].slots.acquire(blocking=False):
-            raise WireError(f"over {_MAX_REQUESTS} requests under way. Wait for their replies.")
+            raise WireError(f"over {_MAX_REQUESTS} requests under way", "Wait for their replies")
         else:
             pool = self._reports if isinstance(message, Report) else self._requests
             work = pool.submit(self._answer, route, credential, message)
@@ -215,7 +221,7 @@ class Server:
         try:
             answer = Reply(ref=ref, body=self._handle(credential, message))
         except EdgedError as error:
-            answer = Failure(ref=ref, error=str(error))
+            answer = Failure.of(error, ref)
         except Exception as error:
             log.exception("a request failed")
             answer = Failure(ref=ref, error=f"the daemon failed: {error}. See its log.")
@@ -235,8 +241,10 @@ class Server:
         listener = self._listeners.get(route)
         if listener is None or listener.key != key:
             if sum(one.key == key for one in self._listeners.values()) >= MAX_LISTENERS:
-                raise WireError(f"over {MAX_LISTENERS} clients use this key. Give each its own.")
+                raise WireError(f"over {MAX_LISTENERS} clients use this key", "Give each its own")
             listener = self._listeners[route] = _Listener(key, now_s)
+            for alarm in self._host.open_alarms() if credential.role != "door" else ():
+                self._send(route, alarm)
         listener.seen_s, listener.lease = now_s, message.lease
         listener.proved = message.heard == listener.proof
         online = held = lockdown = False

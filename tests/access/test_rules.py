@@ -5,13 +5,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from edged.access import names
 from edged.access.person import Person
 from edged.access.policy import Policy, Rule, judge
 from edged.access.requirement import Requirement
 from edged.access.schedule import Schedule
 from edged.access.throttle import Throttle
-from edged.errors import EdgedError
+from edged.domain import names
+from edged.domain.errors import EdgedError
 
 MONDAY = datetime(2027, 1, 4)
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")

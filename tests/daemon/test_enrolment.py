@@ -7,8 +7,8 @@ import pytest
 from edged.daemon.enrolment import Enroller, Sample
 from edged.daemon.guided import Guided
 from edged.daemon.roster import Roster
-from edged.errors import EdgedError
-from edged.images import read_image
+from edged.domain.errors import EdgedError
+from edged.host.images import read_image
 from edged_drivers.events import Frame, Geometry
 from tests.rig import picture, until
 from tests.traits import cameras

@@ -11,7 +11,7 @@ import pytest
 from edged.daemon.decisions import Doorkeeper
 from edged.daemon.identity import Probe
 from edged.daemon.matchers import Matchers
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.site import live
 from edged_drivers.events import Frame, Geometry
 from tests.rig import Rig, picture, until

@@ -1,7 +1,7 @@
 import tomllib
 
+from edged.config.box import ReaderConfig
 from edged.diagnostics.plugged import inventory
-from edged.site.config import ReaderConfig
 from edged_drivers.camera import v4l2
 from edged_drivers.camera.v4l2 import PluggedCamera
 from edged_drivers.uru4000 import host

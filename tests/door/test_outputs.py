@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from edged.domain.errors import EdgedError
 from edged.door.outputs import OUTPUTS, load
-from edged.errors import EdgedError
 from tests.door.bench import RELAY
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from edged.domain.errors import EdgedError
 from edged.door.wiegand import Format
-from edged.errors import EdgedError
 
 
 def bits(layout, card):

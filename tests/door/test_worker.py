@@ -1,8 +1,8 @@
 import threading
 
+from edged.domain.errors import EdgedError
 from edged.door.base import Happening, LockState
 from edged.door.worker import Worker
-from edged.errors import EdgedError
 from tests.door.bench import until
 
 
@@ -24,7 +24,7 @@ def test_output_that_starts_late_ends_up_with_the_latest_state(caplog):
 
     def start():
         if not plugged_in.is_set():
-            raise EdgedError("not plugged in")
+            raise EdgedError("not plugged in", "Plug it in")
         return recorder
 
     worker = Worker("late", start, essential=False)

@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
-from edged import methods
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.progress import silent
 from edged.evaluation import datasets, evaluate, metrics, protocols
-from edged.fusion.eigen import EigenMethod
-from edged.images import read_image
-from edged.progress import silent
+from edged.host.images import read_image
+from edged.published.eigen import EigenMethod
+from edged.recognition import methods
 from tests.evaluation.folders import edged, even, linked, textures
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from edged import methods
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.progress import silent
 from edged.evaluation.cohort import Cohort, gather, partitions
 from edged.evaluation.papers import GAR, PAPERS
-from edged.progress import silent
+from edged.recognition import methods
 from tests.evaluation.folders import edged, even, linked, textures
-from tests.fusion.people import PUBLISHED
+from tests.published.people import PUBLISHED
 
 IMAGE = PAPERS["face-palm-image"]
 

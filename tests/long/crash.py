@@ -17,9 +17,9 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from edged import methods
 from edged.daemon.warm_up import warm_up
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.recognition import methods
 from edged.site import backup, live
 from edged.store import schema
 from tests.rig import Rig, cli, picture, until

@@ -7,8 +7,9 @@ from pathlib import Path
 from unittest import mock
 
 from edged.access.schedule import Schedule
-from edged.errors import EdgedError
-from edged.site import backup, config, staff_list
+from edged.config import box as config
+from edged.domain.errors import EdgedError
+from edged.site import backup, staff_list
 from edged.store import archive
 from edged.wire import messages
 from edged.wire.connection import Connection

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.traits.base import Place
 from edged.traits.flicker import Limits, without_bands
 from tests.traits import cameras

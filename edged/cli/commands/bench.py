@@ -7,8 +7,8 @@ import typer
 
 from edged.cli.options import DEFAULT_SITE, JsonOption
 from edged.cli.output import print_json, print_table, progress
-from edged.errors import EdgedError
-from edged.signals import stop_on_signal
+from edged.domain.errors import EdgedError
+from edged.host.signals import stop_on_signal
 
 app = typer.Typer()
 
@@ -33,14 +33,14 @@ def bench(
 
         def step(stage: str, done: int, total: int) -> None:
             if stop.is_set():
-                raise EdgedError("the bench was interrupted. Nothing of it is left.")
+                raise EdgedError("the bench was interrupted", "Nothing of it is left")
             shown(stage, done, total)
 
         result = run.run(gallery, touches, {"finger": finger, "palm": palm, "face": face}, step)
     print_json(result) if json else _show(result)
     for trait in run.TRAITS:
         if doubt := figures.doubt(trait, result[trait]["answers"]):
-            raise EdgedError(doubt)
+            raise doubt
 
 
 def _show(result: dict[str, Any]) -> None:

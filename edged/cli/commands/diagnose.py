@@ -12,12 +12,13 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from edged import files, methods
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, TraitName
 from edged.cli.output import print_json, print_table, progress, remark
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 from edged.evaluation.outputs import check_writable
-from edged.signals import stop_on_signal
+from edged.host import files
+from edged.host.signals import stop_on_signal
+from edged.recognition import methods
 from edged.site.site import Site
 
 app = typer.Typer()
@@ -100,12 +101,12 @@ def inspect(
 ) -> None:
     """Show every stage of reading a picture, sub-bands included. Needs no site."""
     from edged.diagnostics import stages, terminal
-    from edged.images import read_image
+    from edged.host.images import read_image
 
     check_writable(out)
     picture = read_image(image)
     if out and out.exists() and out.samefile(image):
-        raise EdgedError(f"{out} is the picture itself. Choose another name for --out.")
+        raise EdgedError(f"{out} is the picture itself", "Choose another name for --out")
     extractors = methods.load(method or methods.DEFAULTS[trait.value]).extractors
     extractor = next((one for one in extractors if one.trait == trait), None)
     if extractor is None:

@@ -9,7 +9,7 @@ from edged.cli import door_run
 from edged.cli.options import DEFAULT_SITE, HostOption, JsonOption, SiteOption, TraitName
 from edged.cli.output import print_json, remark
 from edged.door.client import Door, Link, Verdict
-from edged.signals import stop_on_signal
+from edged.host.signals import stop_on_signal
 from edged.site import keys, setup
 from edged.site.site import Site
 from edged.wire.messages import MAX_OPEN_S, Alarm, Failure, Open, Reset

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from edged.access import names
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, TraitName, YesOption
 from edged.cli.output import print_json, progress, remark
 from edged.cli.prompts import confirm
-from edged.errors import EdgedError
-from edged.signals import stop_on_signal
+from edged.config.box import DEFAULT_FUSION
+from edged.domain import names
+from edged.domain.errors import EdgedError
+from edged.host.signals import stop_on_signal
 from edged.site import live, people
-from edged.site.config import DEFAULT_FUSION
 from edged.site.site import Site
 from edged.wire.messages import Enrol
 
@@ -82,7 +82,7 @@ def identify(
     from edged.daemon import identify as identifying
     from edged.daemon.roster import Roster
     from edged.daemon.warm_up import warm_up
-    from edged.images import ImageError, read_image
+    from edged.host.images import ImageError, read_image
 
     here, unread = Site(site), 0
     with progress() as report:
@@ -113,13 +113,13 @@ def train(
 ) -> None:
     """Fit published methods on the site's own people. The daemon takes the result up at once."""
     from edged.daemon.trained import Trained
-    from edged.methods import DEFAULTS
+    from edged.recognition.methods import DEFAULTS
 
     here = Site(site)
     wanted = method or sorted({door.method for door in here.config.doors.values()} - {DEFAULT_FUSION})
     if own := {DEFAULT_FUSION, *DEFAULTS.values()}.intersection(wanted):
         raise EdgedError(
-            f"{min(own)} needs no training: the daemon keeps it up to date. Name a published method."
+            f"{min(own)} needs no training: the daemon keeps it up to date", "Name a published method"
         )
     if not wanted:
         print("Nothing to train: the doors use the default methods, which the daemon keeps up to date.")

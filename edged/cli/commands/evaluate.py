@@ -41,7 +41,7 @@ def evaluate(
     from edged.evaluation import evaluate as evaluation
     from edged.evaluation.outputs import check_report, check_writable
     from edged.evaluation.tables import evaluation_table, risk_verdict
-    from edged.methods import DEFAULTS
+    from edged.recognition.methods import DEFAULTS
 
     check_writable(scores)
     check_report(report)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from edged import models
+from edged.host import models
 
 app = typer.Typer()
 group = typer.Typer(help="The face detector.", no_args_is_help=True)

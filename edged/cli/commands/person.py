@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from edged import files
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, YesOption
 from edged.cli.output import print_json, print_table, remark
 from edged.cli.prompts import confirm
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.host import files
 from edged.site import people, rules, staff_import, staff_list
 from edged.site.site import Site
 
@@ -147,7 +147,7 @@ def export(
 ) -> None:
     """Write all that is held on a person as JSON: record, enrolment pictures and events."""
     if out and out.exists():
-        raise EdgedError(f"{out} exists already. Choose another name.")
+        raise EdgedError(f"{out} exists already", "Choose another name")
     text = jsonlib.dumps(people.export(Site(site), person), indent=2)
     files.write_private(out, text.encode()) if out else print(text)
     remark("This holds their biometrics, unencrypted. Hand it to them, and keep no copy.")

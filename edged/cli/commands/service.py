@@ -8,9 +8,9 @@ import typer
 
 from edged.cli.options import DEFAULT_SITE
 from edged.cli.output import remark
-from edged.errors import EdgedError
-from edged.site.service import obstacles, plan
-from edged.site.service.steps import Step
+from edged.domain.errors import EdgedError
+from edged.host.service import obstacles, plan
+from edged.host.service.steps import Step
 from edged.site.site import Site
 
 app = typer.Typer()
@@ -42,10 +42,10 @@ def uninstall(dry_run: DryRun = False) -> None:
         print(f"Uninstalled. The users stay, and so does what is in {', '.join(plan.KEPT)}.")
 
 
-def _carry_out(steps: list[Step], problems: Iterable[str], dry_run: bool) -> None:
+def _carry_out(steps: list[Step], problems: Iterable[EdgedError], dry_run: bool) -> None:
     for problem in problems:
         if not dry_run:
-            raise EdgedError(problem)
+            raise problem
         remark(f"warning: {problem}")
     for step in steps:
         print(f"would {step}" if dry_run else step, flush=True)

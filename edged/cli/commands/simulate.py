@@ -7,7 +7,7 @@ import typer
 
 from edged.cli.options import DEFAULT_SITE, SiteOption
 from edged.cli.output import print_table
-from edged.signals import stop_on_signal
+from edged.host.signals import stop_on_signal
 from edged.site import live
 from edged.site.site import Site
 from edged.wire.messages import Fault

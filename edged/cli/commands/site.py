@@ -8,8 +8,8 @@ import typer
 
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption
 from edged.cli.output import print_json, print_table
-from edged.errors import EdgedError
-from edged.signals import stop_on_signal
+from edged.domain.errors import EdgedError
+from edged.host.signals import stop_on_signal
 from edged.site import setup
 from edged.site.site import Site
 from edged.wire.connection import Connection, NoAnswerError
@@ -37,8 +37,8 @@ def init(
 def run(site: SiteOption = DEFAULT_SITE) -> None:
     """Run the daemon in the foreground. SIGTERM stops it; SIGHUP reloads its configuration."""
     stop = stop_on_signal()
-    from edged import systemd
     from edged.daemon import daemon
+    from edged.host import systemd
 
     systemd.start_logging()
     daemon.run(Site(site), stop)
@@ -74,7 +74,7 @@ def status(
         time.sleep(0.05)
     print_json(state) if json else _show(state)
     if not state["ready"]:
-        raise EdgedError("the daemon is still starting. Wait for it with --wait SECONDS.")
+        raise EdgedError("the daemon is still starting", "Wait for it with --wait SECONDS")
 
 
 def _show(state: dict[str, Any]) -> None:

@@ -4,16 +4,17 @@ import itertools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from edged import methods
 from edged.diagnostics.bench.subjects import REFERENCES, Cast, name
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.evaluation import distractors_finger, distractors_palm
-from edged.images import read_image
-from edged.progress import Progress
+from edged.host.images import read_image
+from edged.recognition import methods
 from edged.site import setup
 from edged.site.site import Site
 from edged.store.people import new_person
-from edged.traits.base import Extractor, Template, Trait
+from edged.traits.base import Extractor, Template
 
 _BATCH = 200  # people in one transaction
 _SEED = 0
@@ -45,7 +46,7 @@ def _references(extractor: Extractor, cast: Cast, gallery: int) -> Iterator[list
         found = (extractor.extract(read_image(path)).template for path in paths[:REFERENCES])
         if not (templates := [template for template in found if template]):
             raise EdgedError(
-                f"no {extractor.trait} is found in {paths[0].parent}. Give pictures as a reader takes them."
+                f"no {extractor.trait} is found in {paths[0].parent}", "Give pictures as a reader takes them"
             )
         yield templates
     if count := gallery - len(cast.regulars):

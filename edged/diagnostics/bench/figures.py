@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 Figures = dict[str, Any]
 Touch = Mapping[str, Any]  # what the worker reports, and `expected`: whom it should let in
@@ -45,11 +45,11 @@ def of_door(
     """A refused picture is never searched for, so its time would flatter the rest and is left out."""
     timed = [touch for touch in touches if not touch["refused"]]
     if not timed:
-        raise EdgedError(f"a door refuses every {trait} picture. See why with `edged inspect {trait} IMAGE`.")
+        raise EdgedError(f"a door refuses every {trait} picture", "See why", f"inspect {trait} IMAGE")
     if broken := [touch["reason"] for touch in touches if touch["reason"] in _BROKEN]:
         raise EdgedError(
-            f"the {trait} door failed to decide ({broken[0]}). Check the free space where TMPDIR points, "
-            "and that `edged demo` runs."
+            f"the {trait} door failed to decide ({broken[0]})",
+            "Check the free space where TMPDIR points, and that `edged demo` runs",
         )
     extract_ms, cpu_ms, decide_ms = (
         [touch[key] for touch in timed] for key in ("extract_ms", "extract_cpu_ms", "decide_ms")
@@ -64,10 +64,12 @@ def of_door(
     )
 
 
-def doubt(trait: str, counts: Mapping[str, int]) -> str | None:
+def doubt(trait: str, counts: Mapping[str, int]) -> EdgedError | None:
     """Why these answers make the timings worthless."""
     if counts["wrong"]:
-        return f"the {trait} door let the wrong person in. Check that no {trait} is in two subjects' folders."
+        return EdgedError(
+            f"the {trait} door let the wrong person in", f"Check that no {trait} is in two subjects' folders"
+        )
     if counts["let_in"] <= counts["locked_out"]:
-        return f"the {trait} door let in at most half of its regulars. Check them with `edged evaluate`."
+        return EdgedError(f"the {trait} door let in at most half of its regulars", "Check them", "evaluate")
     return None

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from edged.diagnostics.bench.worker import ended
-from edged.progress import Progress
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.site import live
 from edged.site.site import Site
-from edged.traits.base import Trait
 from edged.wire.connection import NoAnswerError
 from edged.wire.messages import Status, WireError
 

@@ -14,19 +14,19 @@ from pathlib import Path
 import numpy as np
 import pywt
 
-from edged import methods
 from edged.daemon.warm_up import warm_up
 from edged.diagnostics.bench import crowd, figures, footprint, subjects, worker
 from edged.diagnostics.bench.figures import Figures, Touch
 from edged.diagnostics.bench.subjects import REFERENCES, Cast
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.evaluation import datasets
 from edged.evaluation.peer import NbisExtractor
-from edged.images import read_image
-from edged.models import ModelError
-from edged.progress import Progress
+from edged.host.images import read_image
+from edged.host.models import ModelError
+from edged.recognition import methods
 from edged.site.site import Site
-from edged.traits.base import Trait
 from edged.transforms import contourlet
 
 TRAITS: tuple[Trait, ...] = ("finger", "palm")
@@ -122,7 +122,7 @@ def _face(folder: Path | None, rounds: int) -> Figures | None:
     pictures = [read_image(path) for path in paths[:: len(paths) // _FACES + 1]] or [subjects.drawn_face()]
     faces = [picture for picture in pictures if extractor.extract(picture).template]
     if not faces:
-        raise EdgedError("no face is found in the pictures. Name a folder of faces with --face.")
+        raise EdgedError("no face is found in the pictures", "Name a folder of faces with --face")
     times_ms = [_ms(partial(extractor.extract, faces[n % len(faces)])) for n in range(rounds)]
     return figures.spread("extract", times_ms) | {"pictures": "given" if folder else "generated"}
 

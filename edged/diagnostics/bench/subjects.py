@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
 from edged.evaluation import datasets
-from edged.progress import Progress
-from edged.traits.base import Image, Trait
+from edged.traits.base import Image
 from edged_drivers.simulated import fingers, hands
 
 REFERENCES = 4
@@ -42,8 +43,8 @@ def given(folder: Path) -> list[list[Path]]:
     subjects = [paths for paths in datasets.scan(folder).subjects.values() if len(paths) > REFERENCES]
     if len(subjects) < 2:
         raise EdgedError(
-            f"{folder} has too few pictures. Give two subjects or more with {REFERENCES + 1} each: "
-            f"{REFERENCES} to enrol, and one to show."
+            f"{folder} has too few pictures",
+            f"Give two subjects or more with {REFERENCES + 1} each: {REFERENCES} to enrol, and one to show",
         )
     return subjects[:_MOST_GIVEN]
 

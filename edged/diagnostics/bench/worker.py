@@ -19,10 +19,11 @@ from edged.daemon.core import Core
 from edged.daemon.devices import Sighting
 from edged.daemon.health import ReaderHealth
 from edged.daemon.warm_up import warm_up
-from edged.errors import EdgedError
-from edged.images import read_image
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.host.images import read_image
 from edged.site.site import Site
-from edged.traits.base import Image, Trait
+from edged.traits.base import Image
 from edged.traits.finger.residue import Glass
 from edged.wire.messages import Alarm, Decision
 from edged_drivers.events import Frame, Geometry
@@ -46,7 +47,9 @@ class Worker:
         load_s = time.perf_counter() - started_s
         for roster in self._core.matchers.rosters.values():
             if roster.backlog:
-                raise EdgedError("its templates do not load, as if edged was upgraded meanwhile")
+                raise EdgedError(
+                    "its templates do not load, as if edged was upgraded meanwhile", "Run it again"
+                )
             warm_up(roster.method)
         return load_s
 
@@ -134,7 +137,7 @@ def started(folder: Path) -> Iterator[Call]:
 def ended(log: Path) -> EdgedError:
     last = log.read_text().strip().rpartition("\n")[2]
     return EdgedError(
-        f"the measured process ended early ({last or 'it was killed'}). If memory ran out, lower --gallery."
+        f"the measured process ended early ({last or 'it was killed'})", "If memory ran out, lower --gallery"
     )
 
 

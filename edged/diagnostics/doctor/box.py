@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from edged import jit, models
 from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
+from edged.host import jit, models
 from edged.site import clock
 from edged.site.site import Site
 

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edged.config.box import ReaderConfig
 from edged.daemon.roster import Roster
 from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, warn
 from edged.diagnostics.doctor.watch import Watched
-from edged.site.config import ReaderConfig
 from edged.site.site import Site
 from edged.traits.base import Image
 from edged_drivers.camera.settings import CameraSettings

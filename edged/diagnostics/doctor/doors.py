@@ -8,9 +8,10 @@ from typing import Any
 
 from edged.access.person import Person
 from edged.access.policy import EVERY_DOOR, judge
-from edged.access.requirement import Requirement, Trait
+from edged.access.requirement import Requirement
 from edged.daemon.matchers import Matchers
 from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
+from edged.domain.factors import Trait
 from edged.site.site import Site
 
 

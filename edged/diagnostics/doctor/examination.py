@@ -7,7 +7,7 @@ from typing import Any
 from edged.diagnostics.doctor import box, camera, doors, readers, storage, watch
 from edged.diagnostics.doctor.findings import Finding, counted, fail, guarded, ok, warn
 from edged.diagnostics.doctor.watch import Watched
-from edged.progress import Progress, silent
+from edged.domain.progress import Progress, silent
 from edged.site.site import Site
 from edged.wire.connection import NoAnswerError
 from edged_drivers.uru4000.host import list_scanners

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 RESTORE = "Keep a copy of the site's folder, then restore a backup into a new one with `edged restore`."
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from edged.config.box import ReaderConfig
 from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
-from edged.site.config import ReaderConfig
 from edged_drivers.driver import DeviceFault
 from edged_drivers.events import State
 from edged_drivers.uru4000.host import PluggedScanner, choose

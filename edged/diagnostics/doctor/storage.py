@@ -10,7 +10,7 @@ from pathlib import Path
 import zmq
 
 from edged.diagnostics.doctor.findings import RESTORE, Finding, counted, fail, ok, warn
-from edged.progress import Progress
+from edged.domain.progress import Progress
 from edged.site.site import LOCAL_ADMIN, Site
 from edged.store import reserve
 from edged.store.crypto import StoreError

@@ -12,9 +12,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edged.config.box import Config, ReaderConfig
 from edged.daemon import drivers
 from edged.diagnostics.preview import look
-from edged.site.config import Config, ReaderConfig
 from edged.site.site import Site
 from edged.traits.base import Image
 from edged.wire.messages import Status, WireError

@@ -1,6 +1,7 @@
 """From a camera frame to a face template."""
 
-from edged.traits.base import Extraction, Image, Observer, Place, Trait, ignore
+from edged.domain.factors import Trait
+from edged.traits.base import Extraction, Image, Observer, Place, ignore
 from edged.traits.face import gates
 from edged.traits.face.features import edges, energies
 from edged.traits.face.finder import Face, FaceFinder

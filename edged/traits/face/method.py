@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from edged.progress import Progress
+from edged.domain.progress import Progress
 from edged.traits.base import Extractor, Model, Template
 from edged.traits.face import site_model
 from edged.traits.face.extractor import FaceExtractor

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from edged.progress import Progress
+from edged.domain.progress import Progress
 from edged.traits.base import Model, Template
 from edged.traits.face.discriminant import Discriminant, People
 from edged.traits.face.features import VECTOR_SIZE

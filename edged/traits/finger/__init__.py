@@ -1,1 +1,36 @@
 """Fingerprints: frame -> ridge flow -> ridge wave -> minutiae -> template -> scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from edged.traits.descriptor import Descriptor, Models
+
+if TYPE_CHECKING:
+    from edged.traits.base import Extraction, Image, Method, Review
+
+
+def _load(models: Models) -> Method:
+    from edged.traits.finger.method import FingerMethod
+
+    return FingerMethod()
+
+
+def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
+    from edged.traits.finger.enrolment import review
+
+    return review(pictures)
+
+
+DESCRIPTOR = Descriptor(
+    "finger",
+    device="scanner",
+    method="finger-minutiae",
+    load=_load,
+    review=_review,
+    agreement_fmr=1e-4,
+    lowest_fmr=1e-12,
+    fooled_by="a cast finger",
+    signals_duress=True,
+)

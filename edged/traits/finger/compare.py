@@ -3,7 +3,7 @@
 import numpy as np
 from numba import int64
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.finger.descriptors import Cells, likeness
 from edged.traits.finger.flow import CELL
 from edged.traits.finger.pairing import Pairing, grow, warp

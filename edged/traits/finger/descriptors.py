@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 from edged.traits.bits import popcount
 from edged.traits.finger.flow import CELL
 from edged.transforms.directional import Floats

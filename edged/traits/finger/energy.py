@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.traits.base import Extraction, Image, Observer, Refusal, Trait, ignore
+from edged.domain.factors import Trait
+from edged.traits.base import Extraction, Image, Observer, Refusal, ignore
 from edged.traits.finger import energy_region
 from edged.transforms import contourlet
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edged.progress import Progress
-from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, Trait, ignore
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
+from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, ignore
 from edged.traits.finger import gates
 from edged.traits.finger.band import framed, ridge_band
 from edged.traits.finger.flow import ridge_flow

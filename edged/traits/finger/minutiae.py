@@ -6,7 +6,7 @@ An ending and a fork are the same spiral, so pressure, which turns one into the 
 import cv2
 import numpy as np
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.finger.ridges import STEP, Ridges
 from edged.transforms.directional import Floats
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 from edged.traits.finger.seeds import Pairs
 from edged.transforms.directional import Floats
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.finger.band import Band
 from edged.traits.finger.flow import CELL, blur, length
 from edged.transforms import steered

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 from edged.transforms.directional import Floats
 
 Pairs = NDArray[np.int32]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.finger.descriptors import WORDS, Words, contrast, descriptor
 from edged.traits.finger.seeds import disagreement, pose
 from edged.traits.finger.template import Print

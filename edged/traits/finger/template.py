@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.base import Template
 from edged.traits.finger.descriptors import Cells, Words, describe
 from edged.transforms import steered

@@ -6,7 +6,7 @@ out. Between strangers it spins round every minutia that only one of them has.
 
 import numpy as np
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.finger.descriptors import Cells
 from edged.traits.finger.flow import CELL
 from edged.transforms.directional import Floats

@@ -1,1 +1,35 @@
 """Palms: frame -> hand -> region -> direction code -> scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from edged.traits.descriptor import Descriptor, Models
+
+if TYPE_CHECKING:
+    from edged.traits.base import Extraction, Image, Method, Review
+
+
+def _load(models: Models) -> Method:
+    from edged.traits.palm.method import PalmMethod
+
+    return PalmMethod()
+
+
+def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
+    from edged.traits.palm.enrolment import review
+
+    return review(pictures)
+
+
+DESCRIPTOR = Descriptor(
+    "palm",
+    device="camera",
+    method="palm-code",
+    load=_load,
+    review=_review,
+    agreement_fmr=1e-4,
+    lowest_fmr=1e-12,
+    fooled_by="a picture of a palm",
+)

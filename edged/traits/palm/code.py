@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.base import Image, Observer, Template, ignore
 from edged.transforms.directional import Floats, Wedges, pyramid, split
 

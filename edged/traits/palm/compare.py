@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.bits import popcount
 from edged.traits.palm.poses import (
     MARGIN,

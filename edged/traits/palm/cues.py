@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 from edged.traits.palm.trios import BULGE
 from edged.traits.palm.valleys import (
     CALM,

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.traits.base import Extraction, Image, Observer, Refusal, Trait, ignore
+from edged.domain.factors import Trait
+from edged.traits.base import Extraction, Image, Observer, Refusal, ignore
 from edged.traits.palm.region import cut
 from edged.transforms import contourlet
 

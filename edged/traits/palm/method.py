@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edged.progress import Progress
-from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, Trait, ignore
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
+from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, ignore
 from edged.traits.palm.code import SIZE, TEXTURE_SIZE, encode, texture_of
 from edged.traits.palm.gallery import PalmGallery
 from edged.traits.palm.gates import NO_HAND, condition_of, quality_of, refusal_for

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import kernel
+from edged.host.jit import kernel
 from edged.traits.base import Template
 from edged.traits.palm.code import COARSE, FINE, SIZE, levels_of, reference_of, stored_texture
 from edged.transforms.directional import Floats, split

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 from edged.traits.palm.valleys import COLUMNS, DX, DY, WIDTH, X, Y
 from edged.transforms.directional import Floats
 

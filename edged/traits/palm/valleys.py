@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.jit import inline, kernel
+from edged.host.jit import inline, kernel
 from edged.traits.base import Image
 from edged.traits.palm.levels import level_lines
 from edged.transforms.directional import Floats

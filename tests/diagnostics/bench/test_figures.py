@@ -1,7 +1,7 @@
 import pytest
 
 from edged.diagnostics.bench import figures
-from edged.errors import EdgedError
+from edged.domain.errors import EdgedError
 
 
 def touch(expected=None, person=None, reason="no_match", ms=10.0, refused=False):
@@ -28,7 +28,7 @@ def test_ratios_are_in_medians_of_the_unit_and_refusals_are_not_timed():
 )
 def test_wrong_answers_discredit_the_timings(others, doubted):
     doubt = figures.doubt("palm", figures.answers([touch("a", "a", "granted"), *others]))
-    assert doubted in doubt if doubted else doubt is None
+    assert doubted in str(doubt) if doubted else doubt is None
 
 
 @pytest.mark.parametrize("touches", [[touch(refused=True)], [touch(), touch(reason="not_logged")]])

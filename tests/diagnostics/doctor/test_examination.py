@@ -96,7 +96,7 @@ def test_simulated_faults_are_told_apart_through_the_daemon(make_rig):
 
 def test_the_devices_of_a_silent_daemon_are_left_alone(rig, monkeypatch):
     def silent(*_):
-        raise NoAnswerError("no answer.")
+        raise NoAnswerError("no answer", "Wait")
 
     monkeypatch.setattr(Site, "call", silent)
     with rig.site.as_daemon():

@@ -1,7 +1,7 @@
 import os
 
+from edged.config.box import ReaderConfig
 from edged.diagnostics.doctor import readers
-from edged.site.config import ReaderConfig
 from edged_drivers.events import State
 from edged_drivers.uru4000.host import PluggedScanner
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from edged import methods
+from edged.domain.progress import silent
 from edged.evaluation import charts
 from edged.evaluation.protocols import Plan, Scores
 from edged.evaluation.risk import risk_of
-from edged.images import read_image
-from edged.progress import silent
+from edged.host.images import read_image
+from edged.recognition import methods
 from edged.traits.face.likeness import Probe, References
 from edged.traits.face.site_model import SiteModel, learn
 from edged.traits.face.strangers import fmr

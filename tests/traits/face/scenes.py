@@ -5,8 +5,8 @@ import functools
 import cv2
 import numpy as np
 
-from edged.images import read_image
-from edged.models import FILE_NAME
+from edged.host.images import read_image
+from edged.host.models import FILE_NAME
 from edged.traits.face.method import FaceMethod
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.traits.face.finder import Face, FaceFinder
 from edged.traits.face.frontal import frontal
 from edged.traits.face.gates import judge

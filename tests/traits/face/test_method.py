@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
+from edged.domain.progress import silent
 from edged.evaluation.metrics import tradeoff
-from edged.progress import silent
 from edged.traits.face import discriminant
 from edged.traits.face.features import VECTOR_SIZE, unit
 from edged.traits.face.strangers import Strangers, fmr

@@ -17,7 +17,7 @@ import numpy as np
 from edged.evaluation import distractors_finger
 from edged.evaluation.harder import harder
 from edged.evaluation.peer import NbisExtractor
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.traits.finger import descriptors, flow, method, pairing, ridges, seeds, shortlist
 from edged.traits.finger.compare import compare
 from edged.traits.finger.residue import Glass

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.traits.finger import energy_region
 from edged.traits.finger.energy import FingerEnergyExtractor, energies
 from edged.transforms import contourlet

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edged.images import read_image
+from edged.host.images import read_image
 from edged_drivers.simulated.fingers import impression
 from tests.traits.finger import frames
 from tests.traits.finger.prints import extract, fmr, touch

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from edged.evaluation.distractors_palm import people
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.traits.palm.dirt import shows_dirt
 from edged.traits.palm.hand import find_hand
 from edged.traits.palm.method import PalmMethod

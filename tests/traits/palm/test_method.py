@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edged.images import read_image
+from edged.host.images import read_image
 from edged.traits.palm.hand import find_hand
 from edged.traits.palm.region import cut
 from tests.traits.palm import measure, scenes

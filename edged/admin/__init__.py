@@ -1,0 +1,1 @@
+"""Every administrative operation, once, for whoever is asking."""

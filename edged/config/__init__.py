@@ -1,0 +1,1 @@
+"""The settings of a box and of a door, read by one loader."""

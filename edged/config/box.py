@@ -1,0 +1,177 @@
+"""edged.toml, checked."""
+
+import zoneinfo
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from edged.access.requirement import Requirement
+from edged.config import loader
+from edged.config.loader import ConfigError, Mistake, Table
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.names import IDENTIFIER
+from edged.recognition.methods import DEFAULTS, METHODS
+from edged.wire.pairing import ENDPOINT
+
+DEFAULT_FUSION = "default"
+_SCANNER_KEYS = {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch", "frame_s"}
+_CAMERA_KEYS = {"camera", "format", "width", "height", "fps", "mirrored"}
+
+Identifier = Annotated[str, Field(pattern=IDENTIFIER)]
+Risk = Annotated[float, Field(gt=0, le=0.5)]
+Point = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+class ReaderConfig(Table):
+    trait: Trait
+    simulated: bool = False
+    serial: str | None = None
+    port: str | None = None
+    turned: bool | None = None
+    corners: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
+    scrambled: bool | None = None
+    frames_per_touch: Annotated[int, Field(ge=1, le=5)] | None = None
+    frame_s: Annotated[float, Field(ge=0, le=1)] = 0.13  # what a simulated scanner takes to send a frame
+    camera: str | None = None
+    format: Annotated[str, Field(min_length=4, max_length=4)] | None = None
+    width: Annotated[int, Field(ge=160, le=4096)] | None = None
+    height: Annotated[int, Field(ge=120, le=4096)] | None = None
+    fps: Annotated[int, Field(ge=1, le=120)] | None = None
+    mirrored: bool | None = None
+
+    @model_validator(mode="after")
+    def _keys_fit_device(self) -> Self:
+        foreign = self.model_fields_set & (_CAMERA_KEYS if self.trait == "finger" else _SCANNER_KEYS)
+        if foreign:
+            raise Mistake(f"{min(foreign)} is not a setting of a {self.trait} reader", "Remove it")
+        return self
+
+    @field_validator("corners")
+    @classmethod
+    def _corners_go_round(cls, corners: list[list[float]]) -> list[list[float]]:
+        for (ax, ay), (bx, by), (cx, cy) in zip(
+            corners, corners[1:] + corners, corners[2:] + corners, strict=False
+        ):
+            if (bx - ax) * (cy - by) <= (by - ay) * (cx - bx):
+                raise Mistake(
+                    "they do not go round the window",
+                    "Give the window's top left, top right, bottom right and bottom left, in turn",
+                )
+        return corners
+
+    def device_settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"trait", "simulated", "frame_s"}, exclude_none=True)
+
+
+class DoorConfig(Table):
+    readers: Annotated[list[str], Field(min_length=1)]
+    require: str = "finger"
+    method: str = DEFAULT_FUSION
+    window_s: Annotated[float, Field(gt=0, le=120)] = 10.0
+    false_accept: Risk | None = None
+    allow_face_alone: bool = False
+
+    @property
+    def requirement(self) -> Requirement:
+        return Requirement.parse(self.require)
+
+    @model_validator(mode="after")
+    def _method_fits_rule(self) -> Self:
+        try:
+            ways = self.requirement.ways
+        except EdgedError as error:
+            raise Mistake(error.cause, error.remedy) from None
+        published = [name for name in METHODS if name not in DEFAULTS.values()]
+        fitting = [name for name in published if frozenset(METHODS[name][0]) in ways]
+        if self.method not in (DEFAULT_FUSION, *fitting):
+            choices = ", ".join((DEFAULT_FUSION, *fitting))
+            raise Mistake(f"method {self.method!r} cannot decide {self.require}", f"Choose one of: {choices}")
+        return self
+
+
+class Config(Table):
+    endpoint: Annotated[str, Field(pattern=ENDPOINT)] = "tcp://127.0.0.1:7420"
+    false_accept: Risk = 1e-4
+    time_zone: str = "UTC"
+    max_delay_s: Annotated[float, Field(ge=0, le=300)] = 30.0
+    audit_days: Annotated[int, Field(ge=1, le=36_500)] = 365
+    site_key: str | None = None
+    readers: dict[Identifier, ReaderConfig] = Field(default_factory=dict)
+    doors: dict[Identifier, DoorConfig] = Field(default_factory=dict)
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.time_zone)
+
+    def door_of(self, reader: str) -> str | None:
+        return next((name for name, door in self.doors.items() if reader in door.readers), None)
+
+    def traits_at(self, door: str) -> frozenset[Trait]:
+        return frozenset(self.readers[reader].trait for reader in self.doors[door].readers)
+
+    def risk_at(self, door: str) -> float:
+        return self.doors[door].false_accept or self.false_accept
+
+    def door(self, name: str) -> DoorConfig:
+        if name not in self.doors:
+            known = ", ".join(self.doors) or "none"
+            raise ConfigError(f"there is no door {name!r} (the site has: {known})", "See `edged door add`")
+        return self.doors[name]
+
+    def reader(self, name: str) -> ReaderConfig:
+        if name not in self.readers:
+            known = ", ".join(self.readers) or "none"
+            raise ConfigError(
+                f"there is no reader {name!r} (the site has: {known})", "See `edged reader add`"
+            )
+        return self.readers[name]
+
+    def devices(self) -> list[tuple[str, ...]]:
+        """The readers, grouped by the device that they share."""
+        groups: dict[object, list[str]] = {}
+        for name, reader in self.readers.items():
+            groups.setdefault((reader.camera, reader.simulated) if reader.camera else name, []).append(name)
+        return [tuple(group) for group in groups.values()]
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise Mistake(f"{name!r} is not a time zone", "Write one such as Europe/Lisbon") from None
+        return name
+
+    @model_validator(mode="after")
+    def _each_touch_has_one_door(self) -> Self:
+        for name, door in self.doors.items():
+            for reader in door.readers:
+                if reader not in self.readers:
+                    raise Mistake(f"door {name} names the reader {reader!r}", f"Add [readers.{reader}]")
+                if (other := self.door_of(reader)) != name:
+                    raise Mistake(
+                        f"reader {reader} serves the doors {other} and {name}, so one touch would open both",
+                        "Give each door its own reader",
+                    )
+        scanners = {n: r for n, r in self.readers.items() if r.trait == "finger" and not r.simulated}
+        for name, one in scanners.items():
+            if len(scanners) > 1 and not (one.serial or one.port):
+                raise Mistake(
+                    f"reader {name} is one of several scanners, and a guess could open the wrong door",
+                    "Bind it with `serial` or `port`, as `edged devices` prints them",
+                )
+        if len({(one.serial, one.port) for one in scanners.values()}) < len(scanners):
+            raise Mistake("two readers are bound to the same scanner", "Bind each to its own")
+        for names in self.devices():
+            kinds = {(self.door_of(n), repr(self.readers[n].device_settings())) for n in names}
+            if len(kinds) > 1 or len({self.readers[n].trait for n in names}) < len(names):
+                raise Mistake(
+                    f"readers {' and '.join(names)} share a camera",
+                    "Give them different traits, the same door and the same camera settings",
+                )
+        return self
+
+
+def parse(text: str, source: object = "edged.toml") -> Config:
+    return loader.parse(Config, text, source, "docs/configuration.md")

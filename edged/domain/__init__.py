@@ -1,0 +1,1 @@
+"""Ids, people, factors, reasons, events and errors, as typed values."""

@@ -1,1 +1,0 @@
-"""Combining traits, and turning scores into false-match rates."""

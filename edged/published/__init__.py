@@ -1,0 +1,1 @@
+"""The three published systems, behind the same seam as the default matchers."""

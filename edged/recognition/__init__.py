@@ -1,0 +1,1 @@
+"""Galleries, presentations and enrolment checks: captures in, evidence out."""

@@ -1,0 +1,20 @@
+"""What one touch or presentation gives the matchers."""
+
+from dataclasses import dataclass
+
+from edged.domain.factors import Trait
+from edged.traits.base import Extraction, Template
+from edged_drivers.events import Frame
+
+
+@dataclass(frozen=True)
+class Capture:
+    trait: Trait
+    frame: Frame  # the best one
+    extraction: Extraction
+    further: tuple[Template, ...] = ()  # of other frames; each is a further try, and counts in the risk
+    live: bool | None = None  # None unless it was judged
+
+    @property
+    def usable(self) -> bool:
+        return self.extraction.template is not None and self.extraction.refusal is None

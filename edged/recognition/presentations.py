@@ -1,0 +1,234 @@
+"""A camera has no touch event. This finds one in its frames: somebody comes, holds still and leaves."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from edged.domain.factors import Trait
+from edged.recognition.captures import Capture
+from edged.traits.base import Extractor, Place
+from edged_drivers.camera.glance import Glance
+from edged_drivers.events import Frame
+from edged_drivers.geometry import upright
+
+HOLD_S, HOLD_DRIFT = 0.35, 0.15  # drift is in sizes of the hand or face
+PATIENCE_S, PATIENCE_DRIFT = 1.5, 0.5  # also serves a hand that trembles too much to hold
+LEFT_DRIFT = 1.5  # this far from where they were answered, it is somebody else
+UNSEEN_S: dict[Trait, float] = {"palm": 0.6, "face": 1.5}  # a face is often lost by just turning
+EMPTY_S = 0.2
+FRESH_S = 0.7  # the chosen frame must leave time for a verdict
+GAP_S = 2.5  # nothing is known of what happened in a longer break between frames
+LOOK_S, SLOW_LOOK_S = 0.1, 0.25
+FURNITURE_S = 20.0  # whatever has not moved for this long belongs to the scene
+BACKGROUNDS = 4
+
+
+def _drift(one: Place, other: Place) -> float:
+    """Coming closer counts double, as it shows less than crossing does."""
+    across = math.hypot(one.x - other.x, one.y - other.y)
+    return max(across, 2 * abs(one.size - other.size)) / max(one.size, other.size, 1e-6)
+
+
+@dataclass
+class _Track:
+    """One hand or face, from when it is first seen until it has left."""
+
+    seen_in: Glance
+    sightings: deque[tuple[Capture, Place]] = field(default_factory=deque)
+    missed_since_s: float | None = None
+    answered_at: Place | None = None
+    decided: bool = False  # a refusal answers too, but leaves the chance to correct it
+
+    def see(self, sighting: Capture, place: Place, glance: Glance) -> None:
+        if self.answered_at and _drift(self.answered_at, place) > LEFT_DRIFT:
+            self.answered_at, self.decided = None, False
+        if self.sightings and sighting.frame.taken_s - self.sightings[-1][0].frame.taken_s > GAP_S:
+            self.sightings.clear()
+        self.sightings.append((sighting, place))
+        while (
+            len(self.sightings) > 2
+            and sighting.frame.taken_s - self.sightings[1][0].frame.taken_s >= PATIENCE_S
+        ):
+            self.sightings.popleft()
+        self.seen_in, self.missed_since_s = glance, None
+
+    def in_view(self) -> bool:
+        return self.missed_since_s is None
+
+    @property
+    def latest(self) -> Capture:
+        return self.sightings[-1][0]
+
+    def held(self, seconds: float, drift: float) -> list[Capture]:
+        """The sightings, newest first, if they have stayed within `drift` for this long."""
+        (latest, here), still = self.sightings[-1], []
+        for sighting, place in reversed(self.sightings):
+            if _drift(here, place) > drift:
+                break
+            still.append(sighting)
+            if latest.frame.taken_s - sighting.frame.taken_s >= seconds:
+                return still
+        return []
+
+    def best(self) -> Capture | None:
+        """The best fresh frame of somebody who holds still."""
+        still = self.held(HOLD_S, HOLD_DRIFT) or self.held(PATIENCE_S, PATIENCE_DRIFT)
+        usable = [sighting for sighting in still if sighting.usable]
+        fresh = [one for one in usable if self.latest.frame.taken_s - one.frame.taken_s <= FRESH_S]
+        # One frame alone may have slipped through a gate by its noise.
+        return max(fresh, key=lambda one: one.extraction.quality) if fresh and len(usable) > 1 else None
+
+    def refusal(self) -> Capture | None:
+        """Why somebody who has waited long enough is still of no use."""
+        waited = self.answered_at is None and self.held(PATIENCE_S, PATIENCE_DRIFT)
+        return self.latest if waited and not self.latest.usable else None
+
+
+class _Scene:
+    """What the camera shows, whoever is in it: whether it is empty, and for how long it has been still."""
+
+    def __init__(self, glance: Glance, now_s: float) -> None:
+        self._backgrounds: deque[Glance] = deque(
+            maxlen=BACKGROUNDS
+        )  # a door open and shut, a trolley or none
+        self._pose, self.posed_s, self._now_s = glance, now_s, now_s
+        self._empty_since_s: float | None = None
+        self.entered = False  # something has moved in since it was last empty, as light does not
+
+    def update(self, glance: Glance, now_s: float) -> None:
+        if glance.reshaped(self._pose):
+            self.entered |= bool(self._backgrounds) and not glance.relit(self._pose)
+            self._pose, self.posed_s = glance, now_s
+        self._now_s = now_s
+        if all(glance.reshaped(background) for background in self._backgrounds):
+            self._empty_since_s = None
+        elif self._empty_since_s is None:
+            self._empty_since_s = now_s
+
+    @property
+    def still_s(self) -> float:
+        return self._now_s - self.posed_s
+
+    @property
+    def bare(self) -> bool:
+        return self._empty_since_s is not None
+
+    @property
+    def empty(self) -> bool:
+        return self._empty_since_s is not None and self._now_s - self._empty_since_s >= EMPTY_S
+
+    def accept(self, glance: Glance) -> None:
+        """Take this as one of the ways that the scene looks with nobody in it."""
+        self._backgrounds.appendleft(glance)
+        self._empty_since_s, self.entered = self._now_s - EMPTY_S, False
+
+
+class Presentations:
+    """Hands on one frame for each presentation, so that a stranger gets one try however long they stay."""
+
+    def __init__(self, extractors: Sequence[Extractor]) -> None:
+        self._extractors = sorted(extractors, key=lambda extractor: extractor.trait != "palm")
+        self._scene: _Scene | None = None
+        self._tracks: dict[Trait, _Track] = {}
+        self._looked_at: Glance | None = None
+        self._looked_s = -math.inf
+        self._answered_s: float | None = None  # the last answer since the scene was empty
+
+    @property
+    def idle(self) -> bool:
+        """Nobody is presenting, and the next person will be noticed."""
+        scene = self._scene
+        return scene is not None and (scene.still_s >= FURNITURE_S or not (self._tracks or scene.entered))
+
+    def feed(self, frame: Frame) -> Capture | None:
+        glance = Glance.of(frame.pixels)
+        scene = self._scene = self._scene or _Scene(glance, frame.taken_s)
+        scene.update(glance, frame.taken_s)
+        found = None
+        if self._worth_a_look(scene, glance, frame.taken_s):
+            seen = self._look(frame, glance)
+            found = self._choose(scene, seen)
+            if found:
+                self._answered_s = frame.taken_s
+        if not any(map(_Track.in_view, self._tracks.values())):
+            self._settle(scene, glance)
+        return found
+
+    def _worth_a_look(self, scene: _Scene, glance: Glance, now_s: float) -> bool:
+        """Extraction is dear, so it waits for a change or for somebody who is still owed an answer."""
+        owed = any(not track.decided for track in self._tracks.values()) and scene.still_s < FURNITURE_S
+        if now_s - self._looked_s < (LOOK_S if owed else SLOW_LOOK_S):
+            return False
+        if owed or self._looked_at is None or glance.changed(self._looked_at):
+            return True
+        if self._tracks:
+            return scene.still_s < FURNITURE_S and not all(map(_Track.in_view, self._tracks.values()))
+        return scene.entered
+
+    def _look(self, frame: Frame, glance: Glance) -> list[Capture]:
+        """Extract, palm first. A usable palm has the camera to itself."""
+        self._looked_at, self._looked_s = glance, frame.taken_s
+        picture, seen = upright(frame.pixels, frame.geometry), []
+        for extractor in self._extractors:
+            sighting = Capture(extractor.trait, frame, extractor.extract(picture))
+            seen.append(sighting)
+            if place := sighting.extraction.place:
+                self._tracks.setdefault(sighting.trait, _Track(glance)).see(sighting, place, glance)
+                if sighting.usable:
+                    break
+            else:
+                self._miss(sighting.trait, glance, frame.taken_s)
+        return seen
+
+    def _miss(self, trait: Trait, glance: Glance, now_s: float) -> None:
+        track = self._tracks.get(trait)
+        if track is None:
+            return
+        # A raised hand may hide its owner's face, and a finder may blink while nothing moves.
+        hidden = trait == "face" and "palm" in self._tracks
+        if (
+            track.missed_since_s is None
+            or hidden
+            or (track.answered_at and not glance.reshaped(track.seen_in))
+        ):
+            track.missed_since_s = now_s
+        elif now_s - track.missed_since_s >= UNSEEN_S[trait]:
+            del self._tracks[trait]
+
+    def _choose(self, scene: _Scene, seen: list[Capture]) -> Capture | None:
+        in_view = [self._tracks[one.trait] for one in seen if one.extraction.place]
+        if self._answered_s is not None and scene.posed_s <= self._answered_s:
+            # Nothing has been raised or lowered, so a second trait is the first one mistaken.
+            answered = [track for track in self._tracks.values() if track.answered_at and track.in_view()]
+            in_view = [track for track in in_view if track.answered_at or not answered]
+        for track in in_view:
+            if not track.decided and (best := track.best()):
+                track.answered_at, track.decided = track.sightings[-1][1], True
+                return best
+        if any(not track.decided and track.latest.usable for track in in_view):
+            return None
+        for track in in_view:
+            if refusal := track.refusal():
+                track.answered_at = track.sightings[-1][1]
+                return refusal
+        # Something came and stayed, in which no extractor finds anything.
+        unknown = scene.entered and not scene.bare and not in_view and self._answered_s is None
+        return seen[0] if unknown and scene.still_s >= PATIENCE_S and not seen[0].usable else None
+
+    def _settle(self, scene: _Scene, glance: Glance) -> None:
+        """With no hand or face in view, notice that everyone has left, or that the scene itself is new."""
+        only_light = (
+            not scene.entered
+            and not self._tracks
+            and not (self._looked_at and glance.changed(self._looked_at))
+        )
+        if not scene.bare and (only_light or scene.still_s >= FURNITURE_S):
+            scene.accept(glance)
+        if scene.empty:
+            scene.entered, self._answered_s = False, None
+            self._tracks = {
+                trait: track
+                for trait, track in self._tracks.items()
+                if scene.still_s < FURNITURE_S and not glance.changed(track.seen_in)
+            }

@@ -1,0 +1,31 @@
+"""From a touch of a scanner to a capture."""
+
+from edged.recognition.captures import Capture
+from edged.traits.base import Extractor, Refusal
+from edged.traits.finger.residue import Glass
+from edged_drivers.events import Touch
+from edged_drivers.geometry import upright
+
+_ADVICE = {"lifted": "Keep the finger there a little longer."}
+
+
+class Touches:
+    """The touches of one scanner."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
+        self._glass = Glass()
+
+    def feed(self, touch: Touch) -> Capture | Refusal:
+        """Only the best frame is compared, so that more frames give a stranger no more tries."""
+        if not touch.frames:
+            problem = touch.problem or "lifted"
+            return Refusal(problem, _ADVICE.get(problem, "Try again."))
+        pictures = [self._glass.wiped(upright(frame.pixels, frame.geometry)) for frame in touch.frames]
+        captures = [
+            Capture(self._extractor.trait, frame, self._extractor.extract(picture))
+            for frame, picture in zip(touch.frames, pictures, strict=True)
+        ]
+        for picture in pictures:
+            self._glass.touched(picture)
+        return max(captures, key=lambda one: (one.usable, one.extraction.quality))

@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+
+PROGRAM = """
+from edged.host.jit import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+
+print(double(21), len(double.stats.cache_hits))
+"""
+
+
+def run(tmp_path, cache):
+    program = tmp_path / "program.py"
+    if not program.exists():
+        program.write_text(PROGRAM)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    return subprocess.check_output([sys.executable, program], env=environment, text=True).split()
+
+
+def test_a_cut_off_cache_is_made_again(tmp_path):
+    assert run(tmp_path, tmp_path / "cache") == ["42", "0"]
+    for path in (tmp_path / "cache").rglob("*.nb?"):
+        path.write_bytes(path.read_bytes()[:40])
+    assert run(tmp_path, tmp_path / "cache") == ["42", "0"]
+    assert run(tmp_path, tmp_path / "cache") == ["42", "1"]
+
+
+def test_kernels_run_with_nowhere_to_cache(tmp_path):
+    assert run(tmp_path, "/proc/nowhere")[0] == "42"

@@ -1,0 +1,212 @@
+import cv2
+import numpy as np
+import pytest
+
+from edged.host.images import read_image
+from edged.recognition import methods
+from edged.recognition.presentations import FURNITURE_S, Presentations
+from edged.traits.base import Extraction, Place, Refusal
+from edged_drivers.camera.camera import Camera, CameraSettings
+from edged_drivers.events import Frame, Geometry
+from edged_drivers.simulated.camera import SimulatedCamera
+from edged_drivers.simulated.scene import Scene, fit, matted
+from tests.drivers.running import Running
+
+WIDTH, HEIGHT = 320, 240
+ROOM = cv2.resize(
+    np.random.default_rng(0).integers(20, 90, (9, 12), np.uint8), (WIDTH, HEIGHT), interpolation=0
+)
+GREYS = {"palm": 240, "blurred palm": 210, "face": 180, "bag": 130}
+
+
+class Squares:
+    """Stands in for an extractor: a trait is a square of a certain grey, so a test can direct the scene."""
+
+    def __init__(self, trait):
+        self.trait, self.calls = trait, 0
+
+    def extract(self, image):
+        self.calls += 1
+        for name, refusal in ((self.trait, None), (f"blurred {self.trait}", Refusal("blurred", ""))):
+            rows, columns = np.nonzero(np.abs(image[::2, ::2].astype(int) - GREYS.get(name, 999)) < 9)
+            if len(rows) > 300:
+                place = Place(
+                    *(2 * value / WIDTH for value in (columns.mean(), rows.mean(), len(rows) ** 0.5))
+                )
+                return Extraction(b"template", refusal, float(image[0, 0]) / 255, place)
+        return Extraction(None, Refusal(f"no_{self.trait}", ""))
+
+
+def room(*things, light=1.0):
+    """Each thing is a name, the column of its middle and its size."""
+    picture = ROOM.copy()
+    for name, x, size in things:
+        left, right = (max(round(x + side * size / 2), 0) for side in (-1, 1))
+        picture[120 - int(size) // 2 : 120 + int(size) // 2, left:right] = GREYS[name]
+    return np.clip(picture * light, 0, 255).astype(np.uint8)
+
+
+class Film:
+    def __init__(self, fps, extractors):
+        self.fps, self.now_s, self.extractors = fps, 0.0, extractors
+        self.presentations = Presentations(extractors)
+        self.sensor = Scene(None, WIDTH, HEIGHT)
+
+    def show(self, seconds, picture):
+        """Play a picture, or a function of the share of the time gone, and say what was handed on."""
+        found, count = [], round(seconds * self.fps)
+        for index in range(count):
+            self.now_s += 1 / self.fps
+            pixels = self.sensor.view(picture((index + 1) / count) if callable(picture) else picture)
+            if one := self.presentations.feed(Frame(pixels, self.now_s, "film", Geometry())):
+                assert self.now_s - one.frame.taken_s < 1
+                self.last = one
+                found.append(one.extraction.refusal.reason if one.extraction.refusal else one.trait)
+        return found
+
+
+PALM, FACE = ("palm", 90, 80), ("face", 220, 70)
+
+
+@pytest.fixture(params=[15, 3])
+def film(request):
+    film = Film(request.param, [Squares("face"), Squares("palm")])
+    assert film.show(1, room()) == []
+    return film
+
+
+@pytest.mark.parametrize("thing", [PALM, FACE])
+def test_each_visit_gives_one_presentation_however_long(film, thing):
+    for seconds in (1.4, 2 * FURNITURE_S, 1.4):
+        assert film.show(seconds, room(thing)) == [thing[0]]
+        assert film.presentations.idle == (seconds > FURNITURE_S)
+        assert film.show(0.9, room()) == []
+        assert film.presentations.idle
+
+
+def test_swaying_is_still_one_presentation(film):
+    assert film.show(12, lambda part: room(("face", 200 + 22 * np.sin(25 * part), 70))) == ["face"]
+
+
+@pytest.mark.parametrize("name", ["face", "bag"])
+@pytest.mark.parametrize("seconds", [1.5, 6])
+def test_walking_past_gives_none(film, name, seconds):
+    assert film.show(seconds, lambda part: room((name, 420 * part - 50, 70))) + film.show(3, room()) == []
+
+
+def test_walking_up_is_decided_only_on_stopping(film):
+    assert film.show(2, lambda part: room(("face", 160, 40 / (1 - 0.65 * part)))) == []
+    assert film.show(1.4, room(("face", 160, 114))) == ["face"]
+
+
+@pytest.mark.parametrize(
+    "lights",
+    [(0.4, 1), (0.0, 1), (1.7, 0.1), (np.linspace(0.3, 1.7, WIDTH), 1)],
+    ids=["dimmed", "off and on", "brighter", "from one side"],
+)
+def test_a_change_of_light_gives_none(film, lights):
+    for light in lights:
+        assert film.show(4, room(light=light)) == []
+        assert film.presentations.idle
+    assert film.show(1.4, room(PALM)) == ["palm"]
+
+
+def test_a_lamp_in_a_room_that_was_always_dark_gives_none():
+    film = Film(15, [Squares("palm")])
+    assert film.show(2, room(light=0)) + film.show(4, room()) == []
+
+
+def test_an_empty_scene_is_not_extracted(film):
+    film.show(30, room())
+    assert [extractor.calls for extractor in film.extractors] == [1, 1]
+
+
+def test_the_best_frame_is_the_one_handed_on():
+    film, marked = Film(8, [Squares("palm")]), room(PALM)
+    marked[0, 0] = 255
+    assert film.show(1, room()) + film.show(1, lambda part: marked if part == 0.375 else room(PALM)) == [
+        "palm"
+    ]
+    assert film.last.frame.pixels[0, 0] > 245
+
+
+def test_an_unusable_hand_is_refused_once_and_may_be_corrected(film):
+    blurred = room(("blurred palm", 90, 80))
+    assert film.show(1, blurred) == []
+    assert film.show(5, blurred) == ["blurred"]
+    assert film.show(2, room(PALM)) == ["palm"]
+    assert film.show(3, blurred) + film.show(3, room(PALM)) == []
+
+
+def test_something_that_is_no_hand_is_refused_once(film):
+    assert film.show(5, room(("bag", 90, 80))) == ["no_palm"]
+    assert film.show(2, room(("bag", 90, 80), FACE)) == ["face"]
+
+
+def test_something_left_in_view_becomes_part_of_the_scene(film):
+    bag = ("bag", 260, 80)
+    assert film.show(FURNITURE_S + 2, room(bag)) == ["no_palm"]
+    assert film.presentations.idle
+    assert film.show(2, room(bag, PALM)) + film.show(3, room(bag)) + film.show(3, room()) == ["palm"]
+
+
+def test_the_palm_is_preferred_when_both_show(film):
+    assert film.show(6, room(FACE, PALM)) == ["palm"]
+
+
+@pytest.mark.parametrize("palm", [PALM, ("palm", 220, 90)], ids=["beside", "hiding the face"])
+def test_a_palm_raised_after_the_face_is_a_new_presentation(film, palm):
+    assert film.show(2, room(FACE)) == ["face"]
+    for _ in range(2):
+        assert film.show(3, room(FACE, palm)) == ["palm"]
+        assert film.show(3, room(FACE)) == []
+
+
+def test_turning_away_for_a_moment_is_not_leaving(film):
+    assert film.show(2, room(FACE)) + film.show(1, room(("bag", *FACE[1:]))) + film.show(3, room(FACE)) == [
+        "face"
+    ]
+
+
+def test_the_next_in_a_queue_is_noticed_though_the_scene_never_empties(film):
+    assert film.show(2, room(FACE)) + film.show(2, room(("face", 70, 70))) == ["face", "face"]
+
+
+def test_somebody_there_from_the_start_is_served():
+    film = Film(15, [Squares("palm")])
+    assert film.show(2, room(PALM)) + film.show(3, room()) + film.show(2, room(PALM)) == ["palm", "palm"]
+
+
+def test_a_mirrored_camera_is_unmirrored_for_the_extractor():
+    presentations = Presentations([Squares("palm")])
+    frames = [Frame(room(PALM), index / 5, "film", Geometry(mirrored=True)) for index in range(5)]
+    (found,) = filter(None, map(presentations.feed, frames))
+    assert found.extraction.place.x == pytest.approx(1 - 90 / WIDTH, abs=0.01)
+
+
+def test_a_real_hand_shown_twice_through_the_driver_is_two_presentations(shared):
+    hand = read_image(min((shared / "data/palm/casia-hand").glob("*/*")))
+    extractors = methods.load("palm-code").extractors
+    extractors[0].extract(hand)  # compiles
+    camera, presentations, found = SimulatedCamera(patience_s=60), Presentations(extractors), []
+    left = [camera.present(hand) for _ in range(2)][-1]
+    with Running(Camera(CameraSettings("simulated"), camera)) as run:
+        while not left.is_set():
+            if one := presentations.feed(run.reading()):
+                found.append(one)
+                camera.release()
+    assert [(one.trait, one.usable) for one in found] == [("palm", True)] * 2
+    assert presentations.idle
+
+
+@pytest.mark.parametrize("fps", [15, 3])
+def test_a_real_talking_face_is_one_presentation_to_a_camera_of_both_traits(shared, monkeypatch, fps):
+    monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
+    film = Film(fps, [methods.load(name).extractors[0] for name in ("face-discriminant", "palm-code")])
+    assert film.show(1, room()) == []
+    for person in sorted((shared / "data/face/faces94").iterdir())[:60:20]:
+        takes = [
+            matted(fit(read_image(path), WIDTH, HEIGHT), WIDTH, HEIGHT) for path in sorted(person.iterdir())
+        ]
+        assert [found for take in takes for found in film.show(1 / 3, take)] == ["face"]
+        assert film.show(1, room()) == []
