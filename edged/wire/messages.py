@@ -145,6 +145,8 @@ class Heartbeat(Message):
     online: bool  # this client holds the door's lease and has shown that it receives
     held: bool = False  # another client holds it
     lockdown: bool = False
+    stand_open: str | None = None  # the door's newest lease: it stays unlocked for as long as that is fresh
+    alarms: tuple[str, ...] | None = None  # in an observer's first heartbeat: the id of each open alarm
 
 
 class Decision(Message):
@@ -177,6 +179,13 @@ class Alarm(Message):
     person: str | None = None
     reader: str | None = None
     detail: str = ""
+
+
+class AlarmCleared(Message):
+    """Someone has acknowledged the alarm with this id."""
+
+    type: Literal["alarm_cleared"] = "alarm_cleared"
+    id: str
 
 
 class Health(Message):
@@ -230,7 +239,7 @@ ToDaemon = (
     | Enrol
     | FollowEnrol
 )
-FromDaemon = Heartbeat | Decision | Alarm | Health | Reply | Failure
+FromDaemon = Heartbeat | Decision | Alarm | AlarmCleared | Health | Reply | Failure
 
 _TO_DAEMON: TypeAdapter[ToDaemon] = TypeAdapter(Annotated[ToDaemon, Field(discriminator="type")])
 _FROM_DAEMON: TypeAdapter[FromDaemon] = TypeAdapter(Annotated[FromDaemon, Field(discriminator="type")])

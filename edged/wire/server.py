@@ -20,6 +20,7 @@ from edged.domain.errors import EdgedError
 from edged.wire import messages
 from edged.wire.messages import (
     Alarm,
+    AlarmCleared,
     Bye,
     Decision,
     Failure,
@@ -96,9 +97,21 @@ class _Allowance:
 
 
 class Server:
-    """`serve` runs on one thread; `publish` and `online` may be called from any."""
+    """`serve` runs on one thread; the other methods may be called from any.
 
-    def __init__(self, endpoint: str, secret_key: str, host: Host) -> None:
+    `on_door(door, online)` is called when a door gains a client that can open it, and when it loses that
+    client. The calls come in order, on the thread that logs the doors' reports, so they may wait for a disk.
+    """
+
+    def __init__(
+        self,
+        endpoint: str,
+        secret_key: str,
+        host: Host,
+        on_door: Callable[[str, bool], None] = lambda door, online: None,
+    ) -> None:
+        self._on_door = on_door
+        self._online: set[str] = set()
         self.alive_s = time.monotonic()
         self._host = host
         self._listeners: dict[bytes, _Listener] = {}
@@ -133,8 +146,14 @@ class Server:
                 "Stop the program that holds it, or change `endpoint` in edged.toml",
             ) from None
 
-    def publish(self, message: Decision | Alarm | Health, decided_s: float = -math.inf) -> None:
+    def publish(
+        self, message: Decision | Alarm | AlarmCleared | Health, decided_s: float = -math.inf
+    ) -> None:
         self._post(lambda: self._deliver(message, decided_s))
+
+    def send_heartbeats(self) -> None:
+        """Tell every door now, and not at its next lease, of a lock-down or a change in opening hours."""
+        self._post(self._beat)
 
     def online(self, door: str) -> bool:
         holder = self._holder(door)
@@ -159,6 +178,7 @@ class Server:
                 if self._socket in ready:
                     self._receive()
                 self._meter.cut_excess(self.alive_s)
+                self._watch_doors()
             except Exception:
                 log.exception("a message could not be handled")
         self._requests.shutdown(cancel_futures=True)
@@ -238,30 +258,62 @@ class Server:
     def _renew(self, route: bytes, key: str, credential: Credential, message: Lease) -> None:
         now_s = time.monotonic()
         self._listeners = {r: one for r, one in self._listeners.items() if _is_live(one)}
-        listener = self._listeners.get(route)
+        listener, alarms = self._listeners.get(route), None
         if listener is None or listener.key != key:
             if sum(one.key == key for one in self._listeners.values()) >= MAX_LISTENERS:
                 raise WireError(f"over {MAX_LISTENERS} clients use this key", "Give each its own")
+            if credential.role != "door":
+                alarms = self._send_open_alarms(route)
             listener = self._listeners[route] = _Listener(key, now_s)
-            for alarm in self._host.open_alarms() if credential.role != "door" else ():
-                self._send(route, alarm)
         listener.seen_s, listener.lease = now_s, message.lease
         listener.proved = message.heard == listener.proof
-        online = held = lockdown = False
-        if credential.door is not None:
-            if message.lease and self._holder(credential.door) is None:
-                self._holders[credential.door] = listener
-            holder = self._holder(credential.door)
-            online = holder is listener and listener.proved
-            held = holder is not None and holder is not listener
-            lockdown = self._host.locked_down(credential.door)
-        self._send(route, Heartbeat(proof=listener.proof, online=online, held=held, lockdown=lockdown))
+        if credential.door is None:
+            self._send(route, Heartbeat(proof=listener.proof, online=False, alarms=alarms))
+            return
+        if message.lease and self._holder(credential.door) is None:
+            self._holders[credential.door] = listener
+        self._send(route, self._heartbeat(credential.door, listener))
+
+    def _send_open_alarms(self, route: bytes) -> tuple[str, ...]:
+        alarms = self._host.open_alarms()
+        for alarm in alarms:
+            self._send(route, alarm)
+        return tuple(alarm.id for alarm in alarms if alarm.id)
+
+    def _heartbeat(self, door: str, listener: _Listener) -> Heartbeat:
+        holder, lockdown = self._holder(door), self._host.locked_down(door)
+        online = holder is listener and listener.proved
+        return Heartbeat(
+            proof=listener.proof,
+            online=online,
+            held=holder is not None and holder is not listener,
+            lockdown=lockdown,
+            stand_open=listener.lease if online and not lockdown and self._host.stands_open(door) else None,
+        )
+
+    def _beat(self) -> None:
+        for route, listener in self._listeners.items():
+            credential = self._host.credential(listener.key)
+            if credential and credential.door is not None:
+                self._send(route, self._heartbeat(credential.door, listener))
+
+    def _watch_doors(self) -> None:
+        online = set(filter(self.online, self._holders))
+        for door in sorted(online ^ self._online):
+            self._reports.submit(self._tell_of_door, door, door in online)
+        self._online = online
+
+    def _tell_of_door(self, door: str, online: bool) -> None:
+        try:
+            self._on_door(door, online)
+        except Exception:
+            log.exception("the change at door %s could not be recorded", door)
 
     def _holder(self, door: str) -> _Listener | None:
         holder = self._holders.get(door)
         return holder if holder and holder.lease and _is_live(holder) else None
 
-    def _deliver(self, message: Decision | Alarm | Health, decided_s: float) -> None:
+    def _deliver(self, message: Decision | Alarm | AlarmCleared | Health, decided_s: float) -> None:
         holder = None
         if isinstance(message, Decision):
             self._sequences[message.door] += 1

@@ -15,6 +15,7 @@ from edged.wire.pairing import Pairing, new_key_pair
 from edged.wire.server import Credential, Server
 
 STAND_IN = Path(__file__).parent / "gpio_stand_in"
+PYTHONPATH = f"{STAND_IN}:{Path(__file__).parents[2]}"
 PROGRAM = "import typer; from edged.cli.door_run import run; typer.run(run)"
 RELAY = '[relay]\nchip = "chip"\nline = 17\nlock = "fail-secure"\n'
 LOCK = 17
@@ -71,7 +72,10 @@ class Bench:
         self.folder = folder
         self.chip = Chip(folder / "chip")
         self.lockdown = False
+        self.opening_hours = False
+        self.alarms = []
         self.reports = []
+        self.door_changes = []
         self._credentials = {}
         self._processes = []
         self._endpoint = endpoint
@@ -91,12 +95,20 @@ class Bench:
     def locked_down(self, door):
         return self.lockdown
 
+    def stands_open(self, door):
+        return self.opening_hours
+
+    def open_alarms(self):
+        return self.alarms
+
     def handle(self, credential, request):
         self.reports.append((request.event, request.id))
         return {}
 
     def start_daemon(self):
-        self.server = Server(self._endpoint, self._secret_key, self)
+        self.server = Server(
+            self._endpoint, self._secret_key, self, lambda *change: self.door_changes.append(change)
+        )
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self.server.serve, args=(self._stop,))
         self._thread.start()
@@ -113,7 +125,7 @@ class Bench:
                 [sys.executable, "-c", PROGRAM, *arguments],
                 env={
                     **os.environ,
-                    "PYTHONPATH": str(STAND_IN),
+                    "PYTHONPATH": PYTHONPATH,
                     "_TYPER_STANDARD_TRACEBACK": "1",
                     **environment,
                 },

@@ -10,7 +10,8 @@ import pytest
 import zmq
 
 from edged.door.client import Door, Link
-from edged.wire.messages import LEASE_LIFE_S, Decision, Heartbeat
+from edged.wire.connection import Connection
+from edged.wire.messages import LEASE_LIFE_S, Decision, Heartbeat, Lease
 from edged.wire.pairing import Pairing
 from tests.door.bench import freeze, until
 
@@ -118,3 +119,18 @@ def test_a_report_sent_again_to_a_slow_daemon_is_logged_once(bench):
     bench.handle = lambda *request: time.sleep(delays_s.pop() if delays_s else 0) or handle(*request)
     report_all(bench, ["forced", "closed", "exit_button"])
     until(lambda: bench.events == ["forced", "closed", "exit_button"])
+
+
+def test_the_daemon_learns_when_a_door_client_comes_and_when_it_falls_silent(bench):
+    with Door(Pairing.load(bench.folder / "door.json")) as door:
+        until(lambda: door.poll(0.1) == Link(True, "connected"))
+        until(lambda: bench.door_changes == [("front", True), ("front", False)])
+
+
+def test_a_lockdown_reaches_a_door_before_its_next_lease(bench):
+    with Connection(Pairing.load(bench.folder / "door.json")) as door:
+        door.send(Lease(lease="a" * 16))
+        assert not door.receive(30).lockdown
+        bench.lockdown = True
+        bench.server.send_heartbeats()
+        assert door.receive(30).lockdown

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from edged.door import outputs, runner
 from edged.door.outputs import Plan
 from edged.wire.pairing import Pairing
-from tests.door.bench import LOCK, RELAY, STAND_IN, until
+from tests.door.bench import LOCK, PYTHONPATH, RELAY, until
 
 
 class Faulty:
@@ -38,7 +38,7 @@ def running(bench, plans):
 
 
 def test_outputs_that_block_or_raise_hold_up_neither_lock_nor_lease(bench, monkeypatch, caplog):
-    monkeypatch.setenv("PYTHONPATH", str(STAND_IN))
+    monkeypatch.setenv("PYTHONPATH", PYTHONPATH)
     (bench.folder / "outputs.toml").write_text(RELAY)
     release = threading.Event()
     faulty = [
