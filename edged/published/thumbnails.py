@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.domain.factors import Trait
-from edged.traits.base import Extraction, Image, Observer, Refusal, ignore
+from edged.traits.base import Extraction, Image, Observer, Refusal, grey, ignore
 from edged.traits.face.finder import FaceFinder
 from edged.traits.palm.energy import NO_PALM, plain_region
 
@@ -27,7 +27,7 @@ class _Thumbnail(ABC):
     def aligned(self, image: Image, cropped: bool) -> Image | None: ...
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
-        aligned = self.aligned(image, cropped)
+        aligned = self.aligned(grey(image), cropped)
         if aligned is None:
             return Extraction(None, self.absent)
         thumbnail = cv2.resize(aligned, (SIZE_PX, SIZE_PX), interpolation=cv2.INTER_AREA)

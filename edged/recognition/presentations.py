@@ -2,12 +2,12 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from edged.domain.factors import Trait
 from edged.recognition.captures import Capture
-from edged.traits.base import Extractor, Place
+from edged.traits.base import Extractor, Judge, Place, grey
 from edged_drivers.camera.glance import Glance
 from edged_drivers.events import Frame
 from edged_drivers.geometry import upright
@@ -22,12 +22,25 @@ GAP_S = 2.5  # nothing is known of what happened in a longer break between frame
 LOOK_S, SLOW_LOOK_S = 0.1, 0.25
 FURNITURE_S = 20.0  # whatever has not moved for this long belongs to the scene
 BACKGROUNDS = 4
+# Each further look counts in the risk. A palm's frames differ too little to repay that.
+FURTHER_LOOKS: dict[Trait, int] = {"face": 2}
+JUDGED_FRAMES = 3
 
 
 def _drift(one: Place, other: Place) -> float:
     """Coming closer counts double, as it shows less than crossing does."""
     across = math.hypot(one.x - other.x, one.y - other.y)
     return max(across, 2 * abs(one.size - other.size)) / max(one.size, other.size, 1e-6)
+
+
+def _distinct(frames: list[Capture], most: int) -> list[Capture]:
+    """The earliest in the list that differ from each other. A repeat would cost risk and add nothing."""
+    chosen: list[tuple[Capture, Glance]] = []
+    for one in frames:
+        glance = Glance.of(grey(one.frame.pixels))
+        if len(chosen) < most and all(glance.changed(other) for _, other in chosen):
+            chosen.append((one, glance))
+    return [one for one, _ in chosen]
 
 
 @dataclass
@@ -71,13 +84,13 @@ class _Track:
                 return still
         return []
 
-    def best(self) -> Capture | None:
-        """The best fresh frame of somebody who holds still."""
+    def best(self) -> list[Capture]:
+        """The fresh and usable frames of somebody who holds still, best first."""
         still = self.held(HOLD_S, HOLD_DRIFT) or self.held(PATIENCE_S, PATIENCE_DRIFT)
         usable = [sighting for sighting in still if sighting.usable]
         fresh = [one for one in usable if self.latest.frame.taken_s - one.frame.taken_s <= FRESH_S]
         # One frame alone may have slipped through a gate by its noise.
-        return max(fresh, key=lambda one: one.extraction.quality) if fresh and len(usable) > 1 else None
+        return sorted(fresh, key=lambda one: -one.extraction.quality) if len(usable) > 1 else []
 
     def refusal(self) -> Capture | None:
         """Why somebody who has waited long enough is still of no use."""
@@ -125,9 +138,14 @@ class _Scene:
 
 
 class Presentations:
-    """Hands on one frame for each presentation, so that a stranger gets one try however long they stay."""
+    """Hands on one capture for each presentation, so that a stranger gets one try however long they stay.
 
-    def __init__(self, extractors: Sequence[Extractor]) -> None:
+    A usable capture of a trait that has a judge says whether it is live. The judge sees every frame whose
+    template is handed on.
+    """
+
+    def __init__(self, extractors: Sequence[Extractor], judges: Mapping[Trait, Judge] | None = None) -> None:
+        self._judges = judges or {}
         self._extractors = sorted(extractors, key=lambda extractor: extractor.trait != "palm")
         self._scene: _Scene | None = None
         self._tracks: dict[Trait, _Track] = {}
@@ -142,7 +160,7 @@ class Presentations:
         return scene is not None and (scene.still_s >= FURNITURE_S or not (self._tracks or scene.entered))
 
     def feed(self, frame: Frame) -> Capture | None:
-        glance = Glance.of(frame.pixels)
+        glance = Glance.of(grey(frame.pixels))
         scene = self._scene = self._scene or _Scene(glance, frame.taken_s)
         scene.update(glance, frame.taken_s)
         found = None
@@ -205,7 +223,7 @@ class Presentations:
         for track in in_view:
             if not track.decided and (best := track.best()):
                 track.answered_at, track.decided = track.sightings[-1][1], True
-                return best
+                return self._capture(best)
         if any(not track.decided and track.latest.usable for track in in_view):
             return None
         for track in in_view:
@@ -215,6 +233,18 @@ class Presentations:
         # Something came and stayed, in which no extractor finds anything.
         unknown = scene.entered and not scene.bare and not in_view and self._answered_s is None
         return seen[0] if unknown and scene.still_s >= PATIENCE_S and not seen[0].usable else None
+
+    def _capture(self, frames: list[Capture]) -> Capture:
+        """The first of these frames, with further looks and the judge's verdict."""
+        best = frames[0]
+        looks = _distinct(frames, 1 + FURTHER_LOOKS.get(best.trait, 0))
+        live = None
+        if judge := self._judges.get(best.trait):
+            spare = [one for one in frames if not any(one is look for look in looks)]
+            judged = (looks + spare)[: max(JUDGED_FRAMES, len(looks))]
+            live = judge([(upright(one.frame.pixels, one.frame.geometry), one.extraction) for one in judged])
+        further = tuple(template for one in looks[1:] if (template := one.extraction.template))
+        return replace(best, further=further, live=live)
 
     def _settle(self, scene: _Scene, glance: Glance) -> None:
         """With no hand or face in view, notice that everyone has left, or that the scene itself is new."""

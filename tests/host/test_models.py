@@ -1,83 +1,107 @@
+import io
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from edged.cli.main import build
 from edged.host import models
-from edged.host.models import FILE_NAME, ModelError
+from edged.host.models import CATALOGUE, FACE_DETECTOR, ModelError
+
+DETECTOR = FACE_DETECTOR.file_name
 
 
 @pytest.fixture(autouse=True)
 def installed(tmp_path, monkeypatch):
     monkeypatch.delenv("EDGED_MODELS", raising=False)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    return tmp_path / "data/edged/models" / FILE_NAME
+    return tmp_path / "data/edged/models"
 
 
-@pytest.fixture
-def hub(monkeypatch):
-    return lambda download: monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+@pytest.fixture(autouse=True)
+def serve(monkeypatch):
+    """Stands in for the hub and the publishers' sites, with a function from a file's name to its bytes."""
+
+    def serve(content):
+        def from_hub(_, name, cache_dir):
+            Path(cache_dir, name).write_bytes(content(name))
+            return Path(cache_dir, name)
+
+        monkeypatch.setattr("huggingface_hub.hf_hub_download", from_hub)
+        monkeypatch.setattr(
+            "urllib.request.urlopen", lambda url, timeout: io.BytesIO(content(url.rpartition("/")[2]))
+        )
+
+    serve(lambda _: pytest.fail("it went to the network"))
+    return serve
 
 
-def test_missing_detector_names_the_fix():
-    with pytest.raises(ModelError, match="edged models fetch"):
-        models.face_detector()
+def fetch(*words):
+    return CliRunner().invoke(build(), ["models", "fetch", *map(str, words)])
 
 
-def test_command_installs_from_a_folder_for_everyone_to_read(shared, installed):
-    result = CliRunner().invoke(build(), ["models", "fetch", "--from", str(shared / "models")])
-    assert result.exit_code == 0 and str(installed) in result.output
-    assert models.face_detector() == (shared / "models" / FILE_NAME).read_bytes()
-    assert list(installed.parent.iterdir()) == [installed]
-    assert installed.stat().st_mode & 0o777 == 0o644
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_missing_model_names_the_fix(name):
+    with pytest.raises(ModelError, match=f"{name}.*edged models fetch"):
+        models.read(name)
 
 
-def test_named_folder_is_used_as_it_is(shared, tmp_path, monkeypatch, hub):
-    copy = shutil.copytree(shared / "models", tmp_path / "models") / FILE_NAME
-    monkeypatch.setenv("EDGED_MODELS", str(copy.parent))
-    hub(lambda *_, **__: pytest.fail("it went to the hub"))
-    before = copy.stat().st_ino
-    assert models.fetch() == copy and copy.stat().st_ino == before
+def test_command_installs_all_five_from_a_folder_with_credits_for_everyone_to_read(shared, installed):
+    result = fetch("--from", shared / "models")
+    assert result.exit_code == 0 and len(list(installed.iterdir())) == 5
+    for name, model in CATALOGUE.items():
+        assert str(installed / name) in result.output and model.credit in result.output
+        assert models.read(name) == (shared / "models" / name).read_bytes()
+        assert (installed / name).stat().st_mode & 0o777 == 0o644
+
+
+def test_folder_with_the_detector_alone_still_serves_and_the_rest_are_named(shared, tmp_path):
+    shutil.copy(shared / "models" / DETECTOR, tmp_path)
+    result = fetch("--from", tmp_path)
+    assert result.exit_code == 0 and models.face_detector()
+    assert result.stderr.count("is missing") == 4
+
+
+def test_named_folder_is_used_as_it_is(shared, tmp_path, monkeypatch):
+    copy = shutil.copytree(shared / "models", tmp_path / "models")
+    monkeypatch.setenv("EDGED_MODELS", str(copy))
+    before = {path: path.stat().st_ino for path in copy.iterdir()}
+    assert fetch().exit_code == 0 and before == {path: path.stat().st_ino for path in copy.iterdir()}
 
 
 @pytest.mark.parametrize("damage", [lambda m: m[:-1], lambda m: m + b"x", lambda m: b"x" + m[1:]])
-def test_damaged_detector_is_refused_and_fetch_repairs_it(shared, installed, damage):
-    models.fetch(shared / "models")
-    installed.write_bytes(damage(installed.read_bytes()))
+def test_damaged_model_is_refused_and_fetch_repairs_it(shared, installed, damage):
+    fetch("--from", shared / "models")
+    (installed / DETECTOR).write_bytes(damage(models.face_detector()))
     with pytest.raises(ModelError, match=r"hash is wrong.*edged models fetch"):
         models.face_detector()
-    models.fetch(shared / "models")
-    assert len(models.face_detector()) == models.SIZE_BYTES
+    fetch("--from", shared / "models")
+    assert models.face_detector() == (shared / "models" / DETECTOR).read_bytes()
 
 
-def test_wrong_file_is_never_installed(tmp_path, installed, hub):
-    with pytest.raises(ModelError, match="is missing"):
-        models.fetch(tmp_path)
-    (tmp_path / FILE_NAME).write_text("an error page")
-    hub(lambda *_, **__: str(tmp_path / FILE_NAME))
-    for folder in (tmp_path, None):
-        with pytest.raises(ModelError, match="hash is wrong"):
-            models.fetch(folder)
+def test_wrong_file_is_never_installed(tmp_path, installed, serve):
+    assert "is missing" in str(fetch("--from", tmp_path).exception)
+    (tmp_path / DETECTOR).write_text("an error page")
+    serve(lambda _: b"an error page")
+    for words in (["--from", tmp_path], []):
+        assert "hash is wrong" in str(fetch(*words).exception)
     assert not installed.exists()
 
 
-def test_download_is_installed(shared, hub):
-    hub(lambda name, file, cache_dir: shutil.copy(shared / "models" / file, cache_dir))
-    assert models.fetch().read_bytes() == (shared / "models" / FILE_NAME).read_bytes()
+def test_one_failed_download_names_its_cause_and_costs_no_other_model(shared, installed, serve):
+    def content(name):
+        if name == "MiniFASNetV2.onnx":
+            raise ConnectionError("no route to host")
+        return (shared / "models" / name).read_bytes()
 
-
-def test_failed_download_names_its_cause_and_the_way_round(hub):
-    def refuse(*_, **__):
-        raise ConnectionError("no route to host")
-
-    hub(refuse)
-    with pytest.raises(ModelError, match=r"no route to host.*--from DIR"):
-        models.fetch()
+    serve(content)
+    error = fetch().exception
+    assert "no route to host" in error.cause and "--from DIR" in error.remedy
+    assert {path.name for path in installed.iterdir()} == set(CATALOGUE) - {"MiniFASNetV2.onnx"}
 
 
 def test_missing_hub_client_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(ModelError, match=r"edged\[face\]"):
-        models.fetch()
+    assert "edged[face]" in str(next(models.fetch())[1])

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
+from edged.host import models
 from edged.host.images import read_image
 from edged.recognition import methods
 from edged.recognition.presentations import FURNITURE_S, Presentations
+from edged.traits import DESCRIPTORS
 from edged.traits.base import Extraction, Place, Refusal
 from edged_drivers.camera.camera import Camera, CameraSettings
 from edged_drivers.events import Frame, Geometry
@@ -47,9 +51,9 @@ def room(*things, light=1.0):
 
 
 class Film:
-    def __init__(self, fps, extractors):
+    def __init__(self, fps, extractors, judges=None):
         self.fps, self.now_s, self.extractors = fps, 0.0, extractors
-        self.presentations = Presentations(extractors)
+        self.presentations = Presentations(extractors, judges)
         self.sensor = Scene(None, WIDTH, HEIGHT)
 
     def show(self, seconds, picture):
@@ -182,6 +186,46 @@ def test_a_mirrored_camera_is_unmirrored_for_the_extractor():
     frames = [Frame(room(PALM), index / 5, "film", Geometry(mirrored=True)) for index in range(5)]
     (found,) = filter(None, map(presentations.feed, frames))
     assert found.extraction.place.x == pytest.approx(1 - 90 / WIDTH, abs=0.01)
+
+
+class Numbered(Squares):
+    """Gives each frame a template of its own."""
+
+    def extract(self, image):
+        return replace(super().extract(image), template=str(self.calls).encode())
+
+
+def swaying(share):
+    return room(("face", 215 + 8 * (round(share * 30) % 3 - 1) / 2, 70))
+
+
+@pytest.mark.parametrize("verdict", [True, False, None])
+def test_the_judge_sees_every_frame_that_is_matched_and_its_verdict_is_handed_on(verdict):
+    judged = []
+
+    def judge(frames):
+        judged.append([found.template for _, found in frames])
+        return verdict
+
+    film = Film(15, [Numbered("face")], {"face": judge})
+    assert film.show(2, swaying) == ["face"] and film.last.live is verdict
+    assert len(film.last.further) == 2 and judged == [[film.last.extraction.template, *film.last.further]]
+
+
+def test_a_still_face_spends_no_further_look_but_is_judged_on_several_frames():
+    film = Film(15, [Squares("face"), Squares("palm")], {"face": lambda frames: len(frames) == 3})
+    assert film.show(2, room(FACE)) == ["face"] and (film.last.further, film.last.live) == ((), True)
+    assert film.show(2, room(FACE, PALM)) == ["palm"] and film.last.live is None
+
+
+@pytest.mark.parametrize(("kind", "live"), [("live", True), ("print", False)])
+def test_colour_frames_of_a_real_face_and_of_its_print_are_told_apart(shared, monkeypatch, kind, live):
+    monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
+    image = read_image(min((shared / "data/attack/nuaa" / kind / "0001").iterdir()), colour=True)
+    judges = {"face": DESCRIPTORS["face"].liveness(models.read)}
+    presentations = Presentations(methods.load("face-discriminant").extractors, judges)
+    frames = [Frame(image, index / 5, "film", Geometry()) for index in range(5)]
+    assert [one.live for one in filter(None, map(presentations.feed, frames))] == [live]
 
 
 def test_a_real_hand_shown_twice_through_the_driver_is_two_presentations(shared):

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Method, Review
+    from edged.traits.base import Extraction, Image, Judge, Method, Review
 
 
 def _load(models: Models) -> Method:
     from edged.traits.face.method import FaceMethod
 
     return FaceMethod(models("face_detection_yunet_2023mar.onnx"))
+
+
+def _liveness(models: Models) -> Judge:
+    from edged.traits.face.liveness import Liveness
+
+    return Liveness(models)
 
 
 def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
@@ -32,5 +38,6 @@ DESCRIPTOR = Descriptor(
     agreement_fmr=0.02,
     lowest_fmr=1e-6,
     fooled_by="a photograph or video of a face",
+    liveness=_liveness,
     grants_alone=False,
 )

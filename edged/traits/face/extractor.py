@@ -1,7 +1,7 @@
 """From a camera frame to a face template."""
 
 from edged.domain.factors import Trait
-from edged.traits.base import Extraction, Image, Observer, Place, ignore
+from edged.traits.base import Extraction, Image, Observer, Place, grey, ignore
 from edged.traits.face import gates
 from edged.traits.face.features import edges, energies
 from edged.traits.face.finder import Face, FaceFinder
@@ -22,6 +22,7 @@ class FaceExtractor:
         self._finder = FaceFinder(detector)
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
+        image = grey(image)
         observe("frame", image)
         faces = self._finder.faces(image)
         if not faces:

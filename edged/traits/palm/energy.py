@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.domain.factors import Trait
-from edged.traits.base import Extraction, Image, Observer, Refusal, ignore
+from edged.traits.base import Extraction, Image, Observer, Refusal, grey, ignore
 from edged.traits.palm.region import cut
 from edged.transforms import contourlet
 
@@ -27,7 +27,7 @@ class PalmEnergyExtractor:
         self._levels = levels
 
     def extract(self, image: Image, *, cropped: bool = False, observe: Observer = ignore) -> Extraction:
-        region = plain_region(image, REGION_PX, cropped)
+        region = plain_region(grey(image), REGION_PX, cropped)
         if region is None:
             return Extraction(None, NO_PALM)
         observe("region", region)

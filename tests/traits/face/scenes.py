@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from edged.host.images import read_image
-from edged.host.models import FILE_NAME
+from edged.host.models import FACE_DETECTOR
 from edged.traits.face.method import FaceMethod
 
 
 @functools.cache
 def detector(shared):
-    return (shared / "models" / FILE_NAME).read_bytes()
+    return (shared / "models" / FACE_DETECTOR.file_name).read_bytes()
 
 
 @functools.cache
