@@ -18,6 +18,7 @@ from zmq.utils import z85
 
 from edged.domain.errors import EdgedError
 from edged.wire import messages
+from edged.wire.gateway import Gateway
 from edged.wire.messages import (
     Alarm,
     AlarmCleared,
@@ -34,7 +35,6 @@ from edged.wire.messages import (
     Status,
     WireError,
 )
-from edged.wire.meter import Meter
 from edged.wire.pairing import Role
 
 log = logging.getLogger(__name__)
@@ -134,17 +134,11 @@ class Server:
         self._socket.setsockopt(zmq.ZAP_ENFORCE_DOMAIN, 1)
         self._socket.maxmsgsize = 2 * messages.MAX_ADMIN_BYTES  # past it libzmq drops the connection
         self._socket.rcvhwm = 8
-        self._socket.tcp_keepalive = 1
-        self._socket.ipv6 = "[" in endpoint
-        self._meter = Meter(self._socket)
         try:
-            self._socket.bind(endpoint)
-        except zmq.ZMQError as error:
+            self._gateway = Gateway(endpoint, self._socket)
+        except WireError:
             self._context.destroy(linger=0)
-            raise WireError(
-                f"cannot listen on {endpoint}: {error.strerror}",
-                "Stop the program that holds it, or change `endpoint` in edged.toml",
-            ) from None
+            raise
 
     def publish(
         self, message: Decision | Alarm | AlarmCleared | Health, decided_s: float = -math.inf
@@ -161,7 +155,7 @@ class Server:
 
     def serve(self, stop: threading.Event) -> None:
         poller = zmq.Poller()
-        for source in (self._zap, self._socket, self._wake, self._meter.events):
+        for source in (self._zap, self._socket, self._wake):
             poller.register(source, zmq.POLLIN)
         while not stop.is_set() or self._outbox:
             ready = dict(poller.poll(_TURN_MS))
@@ -173,18 +167,15 @@ class Server:
                     self._outbox.popleft()()
                 if self._zap in ready:
                     self._admit()
-                if self._meter.events in ready:
-                    self._meter.follow()
                 if self._socket in ready:
                     self._receive()
-                self._meter.cut_excess(self.alive_s)
                 self._watch_doors()
             except Exception:
                 log.exception("a message could not be handled")
         self._requests.shutdown(cancel_futures=True)
         self._reports.shutdown()
-        self._socket.disable_monitor()
         self._context.destroy(linger=200)
+        self._gateway.close()
 
     def _admit(self) -> None:
         version, request_id, _, _, _, mechanism, *keys = self._zap.recv_multipart()
@@ -198,14 +189,15 @@ class Server:
 
     def _receive(self) -> None:
         address, first, *rest = self._socket.recv_multipart(copy=False)
-        self._meter.read(first)
         route, key = address.bytes, str(first.get("User-Id"))
+        connected = self._gateway.read([first, *rest], key)
         allowance, now_s = self._allowances[key], time.monotonic()
         if not allowance.take(now_s):
             if now_s - allowance.warned_s > 1 and self._host.credential(key):
                 allowance.warned_s = now_s
                 self._send(route, Failure(error=f"over {MESSAGES_PER_S} messages a second. Send fewer."))
-            time.sleep(0.001)  # lets the flood back up into its sender; others are served in turn
+            if connected:
+                time.sleep(0.001)  # lets the flood back up into its sender; others are served in turn
             return
         credential = self._host.credential(key)
         if credential is None:  # revoked since it connected

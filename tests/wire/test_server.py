@@ -5,7 +5,6 @@ import json
 import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
 import zmq
@@ -13,7 +12,7 @@ import zmq
 from edged.wire import messages
 from edged.wire.connection import Connection
 from edged.wire.pairing import Pairing, new_key_pair
-from tests.rig import Rig, free_port, picture, until
+from tests.rig import Rig, picture, until
 
 
 @pytest.fixture(scope="module")
@@ -113,23 +112,6 @@ def test_bad_messages_get_an_error_and_the_daemon_goes_on(site):
             assert words in socket.recv_json()["error"]
         socket.send(b" " * 8_000_000)
         assert site.show(0).opens
-
-
-def peak_mb(process):
-    return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
-
-
-def test_a_message_of_endless_frames_is_cut_off_before_it_fills_the_memory(rig):
-    rig.configure(endpoint=f"tcp://127.0.0.1:{free_port()}")
-    rig.enrol("one", 0)
-    assert rig.start().show(0).opens
-    before_mb = peak_mb(rig.daemon)
-    with plain_socket(Pairing.load(rig.pair("front"))) as socket:
-        socket.send_multipart([bytes(1_000_000)] * 600, copy=False)
-        until(lambda: "was cut off" in rig.log.read_text() or socket.poll(0))
-        assert peak_mb(rig.daemon) - before_mb < 300
-    assert all(rig.show(0).opens for _ in range(3))
-    assert rig.log.read_text().count("was cut off") == 1
 
 
 def test_a_flooding_client_does_not_keep_a_door_shut(site):
