@@ -1,0 +1,1 @@
+"""USB card readers and keypads that act as keyboards."""

@@ -1,0 +1,1 @@
+"""Card readers with keypads on an OSDP line, with this box as the controller."""
