@@ -1,0 +1,89 @@
+"""Card numbers as they are printed on cards and exported by other systems."""
+
+import re
+from collections.abc import Iterable
+
+from edged.domain.errors import EdgedError
+
+_NUMBER_BITS = 16  # after the facility code, in the 26-bit and 34-bit Wiegand formats
+_MAX_DIGITS = 20
+_DECIMAL = re.compile(rf"([0-9]{{1,{_MAX_DIGITS}}})(?:\.0+)?")
+_WITH_FACILITY = re.compile(r"([0-9]{1,5}) ?[:/-] ?([0-9]{1,10})")
+_HEX = re.compile(r"(?:0x)?([0-9a-f]{1,16})", re.I)
+_MARKED_HEX = re.compile(r"0x[0-9a-f]{1,16}|(?:[0-9a-f]{2}[: -]){3,7}[0-9a-f]{2}", re.I)
+# Shorter ones, and ones without a digit, are more likely labels or words: "A12", "added".
+_BARE_HEX = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{6,16}", re.I)
+_ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]+|[0-9][.,][0-9]+E[0-9]+", re.I)
+_SPACED_DIGITS = re.compile(r"[0-9 ]+")
+# A comma after up to three digits may be a facility code's or a thousands mark, so it separates nothing.
+_SEPARATOR = re.compile(r"[;|\n]|(?<=\w{4}), ")
+
+
+def card_number(text: str) -> int:
+    """The number that a reader gives for a card written in decimal, in hexadecimal, or as FACILITY:NUMBER.
+
+    Raises `EdgedError` for anything else, and for 0, which exports write for no card.
+    """
+    if number := _number(text.strip()):
+        return number
+    raise EdgedError(f"{text!r} is not a card number: 0 means no card", "Give the number on the card")
+
+
+def cards_in(cell: str, *, facility: str = "", hexadecimal: bool = False) -> list[int]:
+    """The cards of one cell, leaving out 0."""
+    numbers = [_hexadecimal(part) if hexadecimal else _number(part) for part in _parts(cell)]
+    code = _number(facility) if facility else 0
+    return [_joined(code, number) for number in numbers if number]
+
+
+def check_base(cells: Iterable[tuple[int, str]]) -> None:
+    """Refuses a column, given as (line, cell), in which a number could be decimal or hexadecimal."""
+    parts = [(line, part) for line, cell in cells for part in _parts(cell)]
+    hex_lengths = {len(part) for _, part in parts if not part.isdigit() and _BARE_HEX.fullmatch(part)}
+    for line, part in parts:
+        if len(part) in hex_lengths and part.isdigit() and part.strip("0"):
+            raise EdgedError(
+                f"line {line}: card {part!r} may be decimal, or hexadecimal like others in its column",
+                "If all are hexadecimal, say so with --column HEADING=card_hex; if not, put 0x before those",
+            )
+
+
+def _parts(cell: str) -> list[str]:
+    return [part.strip() for part in _SEPARATOR.split(cell) if part.strip()]
+
+
+def _number(text: str) -> int:
+    if decimal := _DECIMAL.fullmatch(text):
+        return int(decimal[1])
+    if both := _WITH_FACILITY.fullmatch(text):
+        return _joined(int(both[1]), int(both[2]))
+    if _BARE_HEX.fullmatch(text) or (_MARKED_HEX.fullmatch(text) and not _SPACED_DIGITS.fullmatch(text)):
+        return _hexadecimal(text)
+    raise _not_a_card(text)
+
+
+def _hexadecimal(text: str) -> int:
+    if digits := _HEX.fullmatch(re.sub("[: -]", "", text)):
+        return int(digits[1], 16)
+    raise _not_a_card(text)
+
+
+def _not_a_card(text: str) -> EdgedError:
+    if _ROUNDED.fullmatch(text):
+        return EdgedError(
+            f"{text!r} is not a card number: a spreadsheet rounded it, and its last digits are lost",
+            "Format the column as text, and fill it in again",
+        )
+    return EdgedError(
+        f"{text!r} is not a card number",
+        "Write all its digits, or its hexadecimal digits after 0x, or FACILITY:NUMBER",
+    )
+
+
+def _joined(facility: int, number: int) -> int:
+    if facility and (facility >> _NUMBER_BITS or number >> _NUMBER_BITS):
+        raise EdgedError(
+            f"card {number} with facility code {facility} is in neither the 26-bit nor the 34-bit format",
+            "Give the whole number that a reader shows for it, with no facility code",
+        )
+    return facility << _NUMBER_BITS | number
