@@ -8,6 +8,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edged.domain.errors import EdgedError
+from edged.host import tpm
 from edged.host.files import write_private
 
 
@@ -44,12 +45,18 @@ def unseal(key: bytes, context: str, sealed: bytes) -> bytes:
 
 def write_keys(path: Path, *keys: bytes) -> None:
     """A key a line. The file holds two only while the site key is being rotated."""
-    write_private(path, "".join(f"{key.hex()}\n" for key in keys).encode())
+    lines = "".join(f"{key.hex()}\n" for key in keys).encode()
+    if tpm.BOX.guards(path):
+        lines = f"{tpm.SEALED}{seal(tpm.BOX.key, 'site.key', lines).hex()}\n".encode()
+    write_private(path, lines)
 
 
 def read_key(path: Path, wanted: str) -> bytes:
     try:
-        keys = [bytes.fromhex(line) for line in path.read_text().split()]
+        text = path.read_text()
+        if text.startswith(tpm.SEALED):
+            text = unseal(tpm.BOX.key, "site.key", bytes.fromhex(text.removeprefix(tpm.SEALED))).decode()
+        keys = [bytes.fromhex(line) for line in text.split()]
     except OSError as error:
         raise StoreError(
             f"the site key {path} cannot be read: {error.strerror}", "Put it back, or restore a backup"

@@ -47,3 +47,9 @@ def test_usb_cameras_go_to_the_group():
     camera = {"ACTION": "add", "SUBSYSTEM": "video4linux", "SUBSYSTEMS": "usb"}
     assert assigned(camera) == {"GROUP": "edged", "MODE": "0660"}
     assert assigned(camera | {"SUBSYSTEMS": "platform"}) == {}
+
+
+def test_usb_keyboards_may_be_read_by_the_group_and_no_other_input_device():
+    keys = {"SUBSYSTEM": "input", "KERNEL": "event*", "SUBSYSTEMS": "usb", "ENV{ID_INPUT_KEY}": "1"}
+    assert assigned(keys) == {"GROUP": "edged", "MODE": "0640"}
+    assert assigned(keys | {"SUBSYSTEMS": "serio"}) == assigned(keys | {"ENV{ID_INPUT_KEY}": ""}) == {}

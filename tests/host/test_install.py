@@ -10,6 +10,7 @@ import pytest
 from edged.domain.errors import EdgedError
 from edged.host.service import obstacles, plan
 from edged.host.service.steps import Run, Write
+from edged.host.tpm import Tpm
 from tests.rig import cli
 
 
@@ -157,6 +158,7 @@ def test_a_box_without_systemd_is_told_so(tmp_path):
 @pytest.mark.parametrize("command", ["install", "uninstall"])
 def test_without_root_a_command_refuses_and_a_dry_run_warns(command, monkeypatch, tmp_path):
     monkeypatch.setattr("edged.cli.commands.service._ROOT", tmp_path)
+    monkeypatch.setattr("edged.host.tpm.BOX", Tpm(tmp_path))
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     refused, rehearsed = cli("service", command), cli("service", command, "--dry-run")
     assert (refused.status, refused.out) == (1, "") and "sudo" in refused.err

@@ -1,34 +1,58 @@
 """`edged service`."""
 
+import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edged.cli.options import DEFAULT_SITE
 from edged.cli.output import remark
 from edged.domain.errors import EdgedError
-from edged.host.service import obstacles, plan
+from edged.host import tpm
+from edged.host.service import obstacles, plan, sealing
 from edged.host.service.steps import Step
-from edged.site.site import Site
 
 app = typer.Typer()
 group = typer.Typer(help="Run edged under systemd.", no_args_is_help=True)
 app.add_typer(group, name="service")
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List the steps, and change nothing.")]
+Seal = Annotated[
+    bool | None,
+    typer.Option(
+        "--seal/--no-seal",
+        help="Seal the site key to the TPM, or undo that. A new box with a TPM seals by default.",
+        show_default=False,
+    ),
+]
 _ROOT = Path("/")
+_OFFER = (
+    "This box has a TPM. With the site key sealed to it, a copy of the disk is useless, "
+    "and only a backup brings the site back if the board dies."
+)
 
 
 @group.command()
-def install(dry_run: DryRun = False) -> None:
+def install(dry_run: DryRun = False, seal: Seal = None) -> None:
     """Make the users, folders, udev rules and units, and restart what runs. Run it again after an upgrade."""
-    steps = plan.set_up(_ROOT, plan.program()) + plan.start(_ROOT)
-    _carry_out(steps, obstacles.to_installing(_ROOT), dry_run)
+    box, program = tpm.BOX, plan.program()
+    _carry_out(plan.set_up(_ROOT, program), obstacles.to_installing(_ROOT), dry_run)
+    if not os.access(box.site, os.X_OK) and os.geteuid() != 0:  # a dry run that cannot see the key
+        steps = plan.start(_ROOT)
+    elif seal is False:
+        steps = sealing.unseal(box, program) + plan.start(_ROOT)
+    elif _ready_to_seal(box, bool(seal), dry_run):
+        steps = sealing.hand_over(box) + plan.start(_ROOT) + sealing.seal(box, program)
+    else:
+        steps = plan.start(_ROOT)
+    _carry_out(steps, (), dry_run)
     if dry_run:
         return
-    if Site(DEFAULT_SITE).config_file.exists():
+    if box.switch.exists() and (passphrase := box.root / sealing.PASSPHRASE).is_file():
+        remark(f"warning: {passphrase} opens the backups without the TPM. Seal it as docs/install.md shows.")
+    if (box.site / "edged.toml").exists():
         print("Installed, and the daemon is ready.")
     else:
         print("Installed. Next: `sudo edged init`, then `sudo systemctl start edged`.")
@@ -40,6 +64,32 @@ def uninstall(dry_run: DryRun = False) -> None:
     _carry_out(plan.uninstall(_ROOT), obstacles.to_managing(_ROOT), dry_run)
     if not dry_run:
         print(f"Uninstalled. The users stay, and so does what is in {', '.join(plan.KEPT)}.")
+
+
+def _ready_to_seal(box: tpm.Tpm, asked: bool, dry_run: bool) -> bool:
+    """Whether sealing is wanted and the TPM has passed its trial. Unasked, a bad TPM stops nothing."""
+    required = asked or box.switch.exists() or tpm.is_sealed(sealing.key_file(box))
+    if not required and not (box.present() and _agreed(box, dry_run)):
+        return False
+    try:
+        _carry_out(sealing.trial(box), (), dry_run)
+    except EdgedError as error:
+        if required:
+            raise
+        remark(f"warning: the site key is not sealed, because {error}")
+        return False
+    return True
+
+
+def _agreed(box: tpm.Tpm, dry_run: bool) -> bool:
+    if not (box.site / "edged.toml").exists():
+        return True
+    if not sealing.key_file(box).exists():  # it is on other media
+        return False
+    if sys.stdin.isatty() and not dry_run:
+        return typer.confirm(f"{_OFFER} Seal it?", default=True)
+    remark(f"{_OFFER} To seal it, run `sudo edged service install --seal`.")
+    return False
 
 
 def _carry_out(steps: list[Step], problems: Iterable[EdgedError], dry_run: bool) -> None:

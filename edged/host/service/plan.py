@@ -11,20 +11,20 @@ LAUNCHER = "usr/local/bin/edged"
 MARK = "# Written by `edged service install`."
 KEPT = ("/var/lib/edged", "/var/backups/edged", "/etc/edged", "/usr/local/share/edged")
 
-_UNITS = "etc/systemd/system"
+UNITS = "etc/systemd/system"
 _FILES = {
     "service/edged.sysusers": "etc/sysusers.d/edged.conf",
     "service/edged.tmpfiles": "etc/tmpfiles.d/edged.conf",
     "service/60-edged-gpio.rules": "etc/udev/rules.d/60-edged-gpio.rules",
     "udev/70-edged.rules": "etc/udev/rules.d/70-edged.rules",
-    "service/edged.service": f"{_UNITS}/edged.service",
-    "service/edged-door@.service": f"{_UNITS}/edged-door@.service",
-    "service/edged-backup.service": f"{_UNITS}/edged-backup.service",
-    "service/edged-backup.timer": f"{_UNITS}/edged-backup.timer",
+    "service/edged.service": f"{UNITS}/edged.service",
+    "service/edged-door@.service": f"{UNITS}/edged-door@.service",
+    "service/edged-backup.service": f"{UNITS}/edged-backup.service",
+    "service/edged-backup.timer": f"{UNITS}/edged-backup.timer",
 }
 _DOORS = "edged-door@*.service"
 _SINGLE_UNITS = ("edged-backup.timer", "edged-backup.service", "edged.service")
-_DEVICES = tuple(f"--subsystem-match={name}" for name in ("usb", "video4linux", "gpio"))
+_DEVICES = tuple(f"--subsystem-match={name}" for name in ("usb", "video4linux", "input", "gpio"))
 
 
 def program() -> Path:
@@ -65,7 +65,7 @@ def start(root: Path) -> list[Step]:
 
 def uninstall(root: Path) -> list[Step]:
     """The users stay, because they own the data."""
-    installed = [unit for unit in _SINGLE_UNITS if (root / _UNITS / unit).exists()]
+    installed = [unit for unit in _SINGLE_UNITS if (root / UNITS / unit).exists()]
     return [
         Run(("systemctl", "stop", _DOORS, *installed)),
         *take_down(root),
@@ -74,7 +74,7 @@ def uninstall(root: Path) -> list[Step]:
 
 
 def take_down(root: Path) -> list[Step]:
-    links = sorted((root / _UNITS).glob("*.wants/*"))
+    links = sorted((root / UNITS).glob("*.wants/*"))
     enabled = [link for link in links if any(map(link.match, (_DOORS, *_SINGLE_UNITS)))]
     written = [root / target for target in _FILES.values() if (root / target).exists()]
     launcher = [root / LAUNCHER] if is_ours(root / LAUNCHER) else []

@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,4 +54,16 @@ class Run:
             raise EdgedError(f"`{shlex.join(self.words)}` failed: {cause}", self.fix)
 
 
-Step = Write | Remove | Run
+@dataclass(frozen=True)
+class Call:
+    purpose: str
+    function: Callable[[], None]
+
+    def __str__(self) -> str:
+        return self.purpose
+
+    def do(self) -> None:
+        self.function()
+
+
+Step = Write | Remove | Run | Call
