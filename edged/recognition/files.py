@@ -24,6 +24,8 @@ _DPI_TOLERANCE = 0.02  # matching bears this much, so resampling would only blur
 _LEAST_DPI, _MOST_DPI = 200, 5000  # programs that know no resolution write 1, 72, 96, 144 or 180
 _MOST_SCANNED_PX = 6000  # the longer side of an A4 page at 500 dpi
 _MOST_CAMERA_PX = 2048  # the longer side; frames are stored losslessly, and no matcher needs more
+_TILTS_DEG = (-24, -16, -8, 8, 16, 24)
+_AS_SAVED_LEAD = 0.3  # in steadiness: most files are upright
 
 # Set on every third print of the six public sets, which measure about 6.4 to 12.
 _USUAL_PERIOD_PX = 9.0
@@ -107,14 +109,23 @@ def _extract(pixels: Image, extractor: Extractor, mirrored: bool) -> tuple[Image
 def _photograph(pixels: Image, extractor: Extractor, mirrored: bool) -> tuple[Image, Extraction]:
     zoom = min(1, _MOST_CAMERA_PX / max(pixels.shape))
     pixels = _resized(pixels, zoom, zoom)
-    tries = [_extract(pixels, extractor, mirrored)]
-    if extractor.trait == "face":  # a hand is found at any angle
-        tries += [_extract(np.rot90(pixels, turns), extractor, mirrored) for turns in (1, 2, 3)]
-    return max(tries, key=lambda one: _merit(one[1]))
+    turns = range(4 if extractor.trait == "face" else 1)  # a hand is found at any angle
+    tries = [_extract(np.rot90(pixels, turn), extractor, mirrored) for turn in turns]
+    seen = [one for one in tries if one[1].place] or tries[:1]
+    if len(seen) == 1:
+        return seen[0]
+    return max(seen, key=lambda one: _steadiness(one[0], extractor) + _AS_SAVED_LEAD * (one is tries[0]))
 
 
-def _merit(found: Extraction) -> tuple[bool, bool, bool, float]:
-    return found.refusal is None, found.template is not None, found.place is not None, found.quality
+def _steadiness(pixels: Image, extractor: Extractor) -> float:
+    """How well a face is found when tilted, 0 to 2. One in ten passes upside down, but not at most tilts."""
+    height, width = pixels.shape[:2]
+    turns = (cv2.getRotationMatrix2D((width / 2, height / 2), tilt, 1) for tilt in _TILTS_DEG)
+    tilted = (
+        cv2.warpAffine(pixels, turn, (width, height), borderMode=cv2.BORDER_REPLICATE) for turn in turns
+    )
+    found = [extractor.extract(np.asarray(picture, np.uint8)) for picture in tilted]
+    return sum((one.place is not None) + one.quality * (one.refusal is None) for one in found) / len(found)
 
 
 def _print(page: Page, extractor: Extractor, dpi: float | None, mirrored: bool) -> tuple[Image, Extraction]:

@@ -95,3 +95,11 @@ def test_a_face_is_stored_upright_and_in_colour(shared, capture, monkeypatch, tu
     found = capture(np.rot90(photograph, turns), methods.load(methods.DEFAULTS["face"]).extractors[0])
     assert found.usable and photograph.ndim == 3
     assert np.array_equal(found.frame.pixels, photograph)
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_face_that_also_passes_upside_down_is_stored_upright(shared, capture, monkeypatch, turns):
+    monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
+    photograph = read_image(shared / "data/face/georgia-tech/s21/03.jpg", colour=True)
+    found = capture(np.rot90(photograph, turns), methods.load(methods.DEFAULTS["face"]).extractors[0])
+    assert np.array_equal(found.frame.pixels, photograph)
