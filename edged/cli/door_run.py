@@ -1,4 +1,4 @@
-"""`edged door run`."""
+"""The commands that drive a door's hardware: `edged door run` and `edged door pair-osdp`."""
 
 import logging
 import logging.handlers
@@ -33,3 +33,17 @@ def run(
         runner.run(Pairing.load(file), load(outputs), stop, allow_simulated=allow_simulated)
     finally:
         printer.stop()
+
+
+def pair_osdp(
+    outputs: Annotated[Path, typer.Option(help="The door's outputs file, with an [osdp] table.")],
+    timeout: Annotated[float, typer.Option(min=1, max=3600, help="Seconds to wait for the panel.")] = 120,
+    replace: Annotated[bool, typer.Option("--replace", help="Take a new key though there is one.")] = False,
+) -> None:
+    """Take the secure channel's key from an OSDP panel, once, in install mode."""
+    from edged.door.extras import import_extra
+
+    pairing = import_extra("edged.door.osdp_pairing", "osdp", "pairing with a panel")
+    logging.basicConfig(level="INFO", format="%(message)s")
+    key_file = pairing.pair(outputs, stop_on_signal(), timeout, replace=replace)
+    print(f"Saved the panel's key in {key_file}. Install mode has ended; start the door's client.")

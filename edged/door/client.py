@@ -14,6 +14,7 @@ from edged.wire.messages import (
     LEASE_LIFE_S,
     LEASE_PERIOD_S,
     Alarm,
+    AlarmCleared,
     Bye,
     Decision,
     DoorEvent,
@@ -56,7 +57,17 @@ class Verdict:
         return f"{decision.door}: grant for {decision.person or 'an administrator'}; {door}."
 
 
-Event = Link | Verdict | Alarm | Health | Failure
+@dataclass(frozen=True)
+class StandOpen:
+    """Opening hours: stay unlocked until this time, by `clock.now_s`, which is never more than 1.5 s ahead.
+
+    It comes again with each heartbeat, and once with a time of 0 when the daemon ends it.
+    """
+
+    until_s: float
+
+
+Event = Link | Verdict | StandOpen | Alarm | AlarmCleared | Health | Failure
 
 
 class Door:
@@ -75,6 +86,9 @@ class Door:
         self._seen: collections.deque[str] = collections.deque(maxlen=4096)
         self._sequences: dict[str, int] = {}
         self._reports = Reports()
+        self._waiting: collections.deque[Event] = collections.deque()  # a heartbeat can bring several
+        self._alarms: set[str] = set()  # the open ones, by id
+        self._stands_open = False
         self._link: Link | None = None
         self._proof: str | None = None
         self._unanswered = 0
@@ -108,6 +122,8 @@ class Door:
         if now_s() >= self._renew_s:
             self._renew()
         self._send_report()
+        if self._waiting:
+            return self._waiting.popleft()
         try:
             message = self._connection.receive(min(timeout_s, self._renew_s - now_s()))
         except WireError as error:
@@ -116,13 +132,21 @@ class Door:
             case Decision():
                 return self._judge(message)
             case Heartbeat():
+                self._follow_opening_hours(message)
+                self._forget_alarms_but(message.alarms)
                 return self._hear(message)
             case Reply():
                 self._reports.answered(message.ref)
             case Failure():  # an alarm must not wait behind a report that the daemon cannot log
                 self._reports.answered(message.ref)
                 return message
-            case Alarm() | Health():
+            case Alarm():
+                self._alarms.update([message.id] if message.id else [])
+                return message
+            case AlarmCleared():
+                self._alarms.discard(message.id)
+                return message
+            case Health():
                 return message
             case None if self._unanswered >= _MAX_UNANSWERED:
                 return self._start_again()
@@ -155,6 +179,23 @@ class Door:
             return self._change(Link(False, "another client holds this door's lease; waiting until it stops"))
         return self._change(Link(False, "the daemon is back; renewing the lease")) if self._link else None
 
+    def _follow_opening_hours(self, heartbeat: Heartbeat) -> None:
+        until_s = 0.0 if heartbeat.lockdown else self._fresh_until_s(heartbeat.stand_open)
+        if until_s or self._stands_open:
+            self._waiting.append(StandOpen(until_s))
+        self._stands_open = bool(until_s)
+
+    def _forget_alarms_but(self, still_open: tuple[str, ...] | None) -> None:
+        """The others were acknowledged while this client was away."""
+        if still_open is not None:
+            self._waiting.extend(AlarmCleared(id=one) for one in self._alarms.difference(still_open))
+            self._alarms.intersection_update(still_open)
+
+    def _fresh_until_s(self, lease: str | None) -> float:
+        """0 for a lease that has lapsed, or that this client never made."""
+        until_s = next((at_s + LEASE_LIFE_S for one, at_s in self._leases if one == lease), 0.0)
+        return until_s if now_s() <= until_s else 0.0
+
     def _start_again(self) -> Link | None:
         self._connection.rebuild()
         self._unanswered, self._renew_s = 0, now_s()
@@ -181,7 +222,7 @@ class Door:
             return "other_door"
         if grant.id in self._seen:
             return "repeated"
-        if not any(lease == grant.lease and now_s() - at_s <= LEASE_LIFE_S for lease, at_s in self._leases):
+        if not self._fresh_until_s(grant.lease):
             return "no_fresh_lease"
         if grant.simulated and not self._allow_simulated:
             return "simulated"

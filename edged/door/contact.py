@@ -1,41 +1,13 @@
 """The door contact and the exit button. Both are only watched: neither moves the lock."""
 
 import math
-from pathlib import Path
-from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
-
+from edged.config.door import Contact
 from edged.door import gpio
-from edged.door.base import Context, DoorState, FilePath, Happening, Line, LockState, News, Notice, Table
+from edged.door.base import Context, DoorState, Happening, LockState, News, Notice
 from edged.door.clock import now_s
 
 _FORCED_AFTER_S = 0.5  # a handle's switch may close a little after the door has begun to move
-
-
-class Settings(Table):
-    chip: FilePath = Path("/dev/gpiochip0")
-    door: Line | None = None
-    door_open: Literal["high", "low"] = "high"
-    exit_button: Line | None = None
-    exit_pressed: Literal["high", "low"] = "low"
-    bias: Literal["pull-up", "pull-down", "none"] = "pull-up"
-    debounce_s: Annotated[float, Field(ge=0, le=2)] = 0.05
-    forced: bool = True
-    entry_s: Annotated[float, Field(ge=0, le=300)] = 2.0
-    exit_s: Annotated[float, Field(ge=0, le=300)] = 10.0
-    held_open_s: Annotated[float, Field(gt=0, le=86_400)] = 30.0
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        if self.door == self.exit_button:
-            raise ValueError("set door, exit_button or both, each to a line of its own")
-        if self.exit_button is None and "forced" not in self.model_fields_set:
-            raise ValueError(
-                "without exit_button, leaving by the handle looks like a forced door. Set forced = false, "
-                "or forced = true if nobody leaves this way"
-            )
-        return self
 
 
 class _Debounced:
@@ -59,7 +31,7 @@ class _Debounced:
 class Monitor:
     """Turns readings into news. A door that is open at the start counts as held, never as forced."""
 
-    def __init__(self, settings: Settings, door_open: bool, pressed: bool, time_s: float) -> None:
+    def __init__(self, settings: Contact, door_open: bool, pressed: bool, time_s: float) -> None:
         self._settings = settings
         self._door = _Debounced(door_open, settings.debounce_s)
         self._button = _Debounced(pressed, settings.debounce_s)
@@ -113,7 +85,7 @@ class Monitor:
 class Output:
     tick_s = 0.02
 
-    def __init__(self, settings: Settings, context: Context) -> None:
+    def __init__(self, settings: Contact, context: Context) -> None:
         self._settings = settings
         self._post = context.post
         levels = {settings.door: settings.door_open, settings.exit_button: settings.exit_pressed}

@@ -1,12 +1,8 @@
 """Lights and a buzzer. Each answer has a rhythm of its own, so that the buzzer alone tells them apart."""
 
-from pathlib import Path
-from typing import Self
-
-from pydantic import model_validator
-
+from edged.config.door import Feedback
 from edged.door import gpio
-from edged.door.base import FRESH_S, Context, FilePath, Happening, Line, LockState, Notice, Table
+from edged.door.base import FRESH_S, Context, Happening, LockState, Notice
 from edged.door.client import Verdict
 from edged.door.clock import now_s
 
@@ -17,25 +13,6 @@ DENIAL: Pattern = ((0.8, ("red", "buzzer")), (0.7, ("red",)))
 RETRY: Pattern = ((0.1, ("red", "buzzer")), (0.1, ())) * 3
 NEXT_TRAIT: Pattern = ((0.1, ("green", "buzzer")), (0.1, ())) * 2 + ((0.2, ()), (0.2, ("green",))) * 4
 ALARM: Pattern = ((0.5, ("red", "buzzer")), (0.5, ())) * 10
-
-
-class Settings(Table):
-    chip: FilePath = Path("/dev/gpiochip0")
-    green: Line | None = None
-    red: Line | None = None
-    buzzer: Line | None = None
-    active_low: bool = False
-
-    @property
-    def lines(self) -> dict[str, int]:
-        named = {"green": self.green, "red": self.red, "buzzer": self.buzzer}
-        return {name: line for name, line in named.items() if line is not None}
-
-    @model_validator(mode="after")
-    def _lines_differ(self) -> Self:
-        if not self.lines or len(set(self.lines.values())) < len(self.lines):
-            raise ValueError("set one or more of green, red and buzzer, each to a line of its own")
-        return self
 
 
 def pattern_for(notice: Notice) -> Pattern | None:
@@ -55,7 +32,7 @@ def pattern_for(notice: Notice) -> Pattern | None:
 class Output:
     tick_s = 0.025
 
-    def __init__(self, settings: Settings, context: Context) -> None:
+    def __init__(self, settings: Feedback, context: Context) -> None:
         self._numbers = settings.lines
         lines = {line: gpio.output(settings.active_low) for line in self._numbers.values()}
         self._lines = gpio.Lines(settings.chip, lines, "feedback")

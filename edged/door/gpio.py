@@ -1,5 +1,6 @@
 """GPIO lines, in terms of on and off."""
 
+import contextlib
 import errno
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,9 @@ import gpiod
 from gpiod.line import Bias, Direction, Value
 
 from edged.domain.errors import EdgedError
+from edged.door import board
 
+_DEVICES = Path("/dev")
 _FIXES = {
     errno.EBUSY: "Another program, or another table of the outputs file, has it; `gpioinfo` says which",
     errno.EACCES: "Add this user to the group that owns the chip, often `gpio`",
@@ -26,8 +29,17 @@ def switch(active_low: bool, bias: str) -> gpiod.LineSettings:
     return gpiod.LineSettings(direction=Direction.INPUT, active_low=active_low, bias=pull)
 
 
+def default_chip() -> Path:
+    labels = {}
+    for path in sorted(_DEVICES.glob("gpiochip*")):
+        with contextlib.suppress(OSError), gpiod.Chip(str(path)) as chip:
+            labels[path] = chip.get_info().label
+    return board.header_chip(labels)
+
+
 class Lines:
-    def __init__(self, chip: Path, lines: Mapping[int, gpiod.LineSettings], purpose: str) -> None:
+    def __init__(self, chip: Path | None, lines: Mapping[int, gpiod.LineSettings], purpose: str) -> None:
+        chip = chip or default_chip()
         try:
             self._request = gpiod.request_lines(str(chip), {**lines}, consumer=f"edged-{purpose}")  # type: ignore[dict-item]
         except (OSError, ValueError) as error:

@@ -1,50 +1,26 @@
 """Events and health for an MQTT broker. It only publishes: it subscribes to nothing."""
 
+import collections
 import hashlib
 import logging
 import ssl
 import sys
 import threading
-from typing import Annotated, Self
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
-from pydantic import Field, model_validator
 
+from edged.config.door import Mqtt, read_secret
 from edged.domain.errors import EdgedError
-from edged.door.base import FRESH_S, Context, FilePath, Notice, Table, read_secret
+from edged.door.base import FRESH_S, Context, Notice
 from edged.door.clock import now_s
-from edged.door.topics import Topics
-from edged.wire.messages import Alarm, Name
+from edged.door.topics import TopicEvent, Topics
 
 log = logging.getLogger(__name__)
 
 _KEEPALIVE_S = 10
 _MAX_ALARMS_KEPT = 1000
-Prefix = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
-
-
-class Settings(Table):
-    host: Annotated[str, Field(pattern=r"^[A-Za-z0-9_:-]{1,63}(\.[A-Za-z0-9_-]{1,63})*\.?$")]
-    port: Annotated[int, Field(ge=1, le=65_535)] | None = None
-    tls: bool = True
-    ca_file: FilePath | None = None
-    username: Name | None = None
-    password_file: FilePath | None = None
-    prefix: Prefix = "edged"
-    node: Name | None = None
-    discovery: bool = True
-    discovery_prefix: Prefix = "homeassistant"
-    names: bool = False
-
-    @model_validator(mode="after")
-    def _agree(self) -> Self:
-        if self.password_file and not self.username:
-            raise ValueError("password_file needs a username")
-        if self.ca_file and not self.tls:
-            raise ValueError("ca_file needs tls = true")
-        return self
 
 
 class Output:
@@ -52,7 +28,7 @@ class Output:
 
     tick_s = 0.2
 
-    def __init__(self, settings: Settings, context: Context) -> None:
+    def __init__(self, settings: Mqtt, context: Context) -> None:
         door = context.pairing.door
         discovery = settings.discovery_prefix if settings.discovery else None
         self._topics = Topics(
@@ -60,6 +36,8 @@ class Output:
         )
         self._sent: dict[str, str] = {}
         self._new_session = threading.Event()
+        self._alarms: collections.deque[TopicEvent] = collections.deque(maxlen=_MAX_ALARMS_KEPT)
+        self._online = False
         self._state = ""
         port = settings.port or (8883 if settings.tls else 1883)
         self._broker = f"{settings.host}:{port}"
@@ -82,22 +60,25 @@ class Output:
 
     def handle(self, notice: Notice, at_s: float) -> None:
         event = self._topics.take(notice)
+        if event and event.alarm:
+            self._alarms.append(event)
         self.tick()  # an entity is announced before its first event
-        if event and isinstance(notice, Alarm):
-            self._client.publish(*event, qos=1)  # paho holds it until a broker has acknowledged it
-        elif event and now_s() - at_s <= FRESH_S and self._client.is_connected():
-            self._client.publish(*event)
+        if event and not event.alarm and now_s() - at_s <= FRESH_S and self._online:
+            self._client.publish(event.topic, event.payload)
 
     def tick(self) -> None:
-        if not self._client.is_connected():
+        if not self._online:
             return
         if self._new_session.is_set():
             self._new_session.clear()
             self._sent.clear()
-        for topic, payload in {**self._topics.retained, self._topics.availability: "online"}.items():
+        for topic, payload in self._topics.retained.items():
             if self._sent.get(topic) != payload:
                 self._client.publish(topic, payload, retain=True)
                 self._sent[topic] = payload
+        while self._alarms:  # from here paho holds each until a broker has acknowledged it
+            alarm = self._alarms.popleft()
+            self._client.publish(alarm.topic, alarm.payload, qos=1)
 
     def close(self) -> None:
         self._client.publish(self._topics.availability, "offline", retain=True)
@@ -108,7 +89,10 @@ class Output:
         if reason.is_failure:
             self._say(f"refused us: {reason}. Check username and password_file.")
         else:
+            # Here, because paho sends its unacknowledged alarms again as soon as this returns.
+            self._client.publish(self._topics.availability, "online", retain=True)
             self._new_session.set()
+            self._online = True
             self._say("is connected")
 
     def _unreachable(self) -> None:
@@ -116,6 +100,7 @@ class Output:
         self._say(f"cannot be reached: {cause}. Check host, port, tls and ca_file.")
 
     def _dropped(self, reason: ReasonCode) -> None:
+        self._online = False
         if reason.is_failure and not self._state.startswith("refused"):
             self._say("dropped the connection. If this lasts, check port and tls.")
 
@@ -125,10 +110,13 @@ class Output:
             log.info("mqtt: %s %s", self._broker, state)
 
 
-def _trust(settings: Settings) -> ssl.SSLContext:
+def _trust(settings: Mqtt) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=settings.ca_file)
+        context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise EdgedError(
             f"{settings.ca_file} cannot be used: {error.strerror}", "Set ca_file to a CA certificate in PEM"
         ) from None
+    if settings.ca_file:  # Python 3.13 is strict, and mosquitto's own recipe makes a CA with no key usage
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

@@ -1,53 +1,26 @@
-"""A lock on a relay: a bounded pulse for each grant, through the guard that owns the line."""
+"""A lock on a relay: a bounded pulse for each grant, and opening hours, through the line's guard."""
 
 import logging
-from pathlib import Path
-from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
-
-from edged.door.base import FRESH_S, Context, FilePath, Happening, Line, LockState, Notice, Table
-from edged.door.client import Link, Verdict
+from edged.config.door import Relay
+from edged.door import board, gpio
+from edged.door.base import FRESH_S, Context, Happening, LockState, Notice
+from edged.door.client import Link, StandOpen, Verdict
 from edged.door.clock import now_s
 from edged.door.guard import HOLD_S, Guard, GuardLostError
-from edged.wire.messages import MAX_OPEN_S
 
 log = logging.getLogger(__name__)
-
-Seconds = Annotated[float, Field(ge=0.1, le=MAX_OPEN_S)]
-
-
-class Settings(Table):
-    chip: FilePath = Path("/dev/gpiochip0")
-    line: Line
-    active_low: bool = False  # a low level energises the relay
-    lock: Literal["fail-secure", "fail-safe"]
-    terminal: Literal["NO", "NC"] = "NO"  # the relay's terminal that feeds the lock
-    pulse_s: Seconds = 5.0
-    max_open_s: Seconds = 60.0
-
-    @model_validator(mode="after")
-    def _pulse_is_within_the_cap(self) -> Self:
-        if self.pulse_s > self.max_open_s:
-            raise ValueError(f"pulse_s is longer than max_open_s ({self.max_open_s:g})")
-        return self
-
-    @property
-    def energised_to_lock(self) -> bool:
-        return (self.lock == "fail-safe") == (self.terminal == "NO")
-
-    @property
-    def unlock_low(self) -> bool:
-        return self.active_low != self.energised_to_lock
 
 
 class Output:
     tick_s = 0.05
 
-    def __init__(self, settings: Settings, context: Context) -> None:
+    def __init__(self, settings: Relay, context: Context) -> None:
         self._settings = settings
         self._post = context.post
+        self._chip = settings.chip or gpio.default_chip()
         self._guard = self._new_guard()
+        self._stand_open_s = 0.0  # until when the daemon has said that the door is within its opening hours
         self._end_s = self._held_s = 0.0  # when the pulse ends, and how far the guard has been told to go
         self._waiting: list[str] = []  # grants for which the guard has not yet said that it unlocked
         self._granted_s = 0.0
@@ -58,6 +31,8 @@ class Output:
                 "relay: wired like this the door is unlocked while the box is off, and may be whenever this "
                 "program is not running. Feed the lock from the relay's other terminal; see docs/wiring.md."
             )
+        if problem := board.gpio_problem():
+            log.warning("relay: %s", problem)
 
     def handle(self, notice: Notice, at_s: float) -> None:
         match notice:
@@ -73,10 +48,10 @@ class Output:
                 self._held_s = min(self._end_s, at_s + HOLD_S)
                 self._granted_s = at_s
                 self._waiting.append(decision.id)
-            case Link(connected, _, lockdown) if (
-                lockdown or not connected
-            ):  # cut off, it would miss a lock-down
-                self._end_s = 0.0
+            case StandOpen(until_s):
+                self._stand_open_s = until_s
+            case Link(connected, _, lockdown) if lockdown or not connected:
+                self._end_s = self._stand_open_s = 0.0  # cut off, it would miss a lock-down
 
     def tick(self) -> None:
         try:
@@ -84,7 +59,7 @@ class Output:
                 self._hear(unlocked)
             time_s = now_s()
             self._forget_a_lapsed_pulse(time_s)
-            self._held_s = min(self._end_s, time_s + HOLD_S)
+            self._held_s = min(max(self._end_s, self._stand_open_s), time_s + HOLD_S)
             self._guard.unlock_until(self._held_s)
         except GuardLostError:
             self._end_s = 0.0
@@ -101,7 +76,7 @@ class Output:
             self._new_guard().close()
 
     def _new_guard(self) -> Guard:
-        return Guard(self._settings.chip, self._settings.line, self._settings.unlock_low)
+        return Guard(self._chip, self._settings.line, self._settings.unlock_low)
 
     def _forget_a_lapsed_pulse(self, time_s: float) -> None:
         """A pulse that the guard ended while this process was frozen stays ended."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from edged.domain.errors import EdgedError
 from edged.door.base import Context, Happening, News, Notice
-from edged.door.client import Door, Link, Verdict
+from edged.door.client import Door, Link, StandOpen, Verdict
 from edged.door.clock import now_s
 from edged.door.outputs import Plan
 from edged.door.worker import Worker
@@ -53,6 +53,7 @@ class _Loop:
         self._openers = openers
         self._news: collections.deque[News] = collections.deque()
         self._feed_s = 0.0
+        self._stands_open = False
 
     def post(self, source: str, news: News) -> None:
         """Of two outputs that open, the first speaks for the door, so that a grant has one report."""
@@ -98,6 +99,9 @@ class _Loop:
             case Happening(event, decision_id):
                 self._door.report(event, decision_id)
                 log.info("%s", _describe(notice))
+            case StandOpen(until_s) if bool(until_s) != self._stands_open:
+                self._stands_open = bool(until_s)
+                log.info("opening hours %s", "begin" if until_s else "end")
             case Failure():
                 log.warning("%s", notice.error)
 

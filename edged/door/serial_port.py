@@ -12,10 +12,13 @@ import osdp
 from edged.domain.errors import EdgedError
 from edged.door.clock import now_s
 
+_SHORTEST_PACKET_BYTES = 7
+
 
 class SerialPort(osdp.Channel):  # type: ignore[misc]
     def __init__(self, path: Path, baud: int) -> None:
         self.fault: str | None = None  # libosdp calls from C, so failures are noted here and not raised
+        self.drained = True  # the last read found nothing
         self._last = self._perishable = b""
         self._perishes_s = math.inf
         self._handle = -1
@@ -23,10 +26,7 @@ class SerialPort(osdp.Channel):  # type: ignore[misc]
             self._handle = os.open(path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
             fcntl.flock(self._handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
             tty.setraw(self._handle)
-            mode = termios.tcgetattr(self._handle)
-            mode[tty.CFLAG] = termios.CS8 | termios.CLOCAL | termios.CREAD
-            mode[tty.ISPEED] = mode[tty.OSPEED] = getattr(termios, f"B{baud}")
-            termios.tcsetattr(self._handle, termios.TCSAFLUSH, mode)
+            self.set_baud(baud)
         except (OSError, termios.error) as error:
             self.close()
             cause = "another program has it" if isinstance(error, BlockingIOError) else error.args[-1]
@@ -37,6 +37,19 @@ class SerialPort(osdp.Channel):  # type: ignore[misc]
             ) from None
 
     def read(self, max_bytes: int) -> bytes:
+        """Never more than one packet's end, so that no whole packet is left waiting inside libosdp."""
+        data = self._take(min(max_bytes, _SHORTEST_PACKET_BYTES))
+        self.drained = not data
+        return data
+
+    def set_baud(self, baud: int) -> None:
+        """Once what has been written has left."""
+        mode = termios.tcgetattr(self._handle)
+        mode[tty.CFLAG] = termios.CS8 | termios.CLOCAL | termios.CREAD
+        mode[tty.ISPEED] = mode[tty.OSPEED] = getattr(termios, f"B{baud}")
+        termios.tcsetattr(self._handle, termios.TCSAFLUSH, mode)
+
+    def _take(self, max_bytes: int) -> bytes:
         try:
             if data := os.read(self._handle, max_bytes):
                 return data
@@ -58,7 +71,7 @@ class SerialPort(osdp.Channel):  # type: ignore[misc]
         return len(buf)
 
     def flush(self) -> None:
-        self.read(4096)
+        self._take(4096)
 
     def expire_last_frame(self, at_s: float) -> None:
         """libosdp repeats a reply for as long as the panel asks again. From `at_s`, this one is dropped."""

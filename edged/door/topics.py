@@ -3,14 +3,25 @@
 import hashlib
 import json
 import re
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from edged.door.base import DoorState, Happening, LockState, Notice
 from edged.door.client import Link, Verdict
-from edged.wire.messages import Alarm, DoorEvent, Health
+from edged.wire.messages import Alarm, AlarmCleared, DoorEvent, Health
 
 EVENT_TYPES = ["grant", "deny", "retry", "next", *get_args(DoorEvent)]
 _DECISION_KEYS = {"id", "time", "door", "reader", "reason", "next", "simulated"}
+_ALARM_KEYS = {"id", "time", "door", "reader", "alarm"}
+_PERSONAL_KEYS = {"person", "detail"}  # an alarm's detail can name people
+_DOOR_ALARMS = ("forced", "held_open")
+
+
+@dataclass(frozen=True)
+class TopicEvent:
+    topic: str
+    payload: str
+    alarm: bool = False  # it must not be lost, however late it is
 
 
 def slug(name: str) -> str:
@@ -27,33 +38,43 @@ class Topics:
         self._node = node
         self._door = door
         self._discovery = discovery
-        self._personal = {"person"} if names else set()
+        self._personal = _PERSONAL_KEYS if names else set()
         self.availability = f"{self._base}/availability"
         self.retained: dict[str, str] = {}
         self._from_health: set[str] = set()
+        self._status: dict[str, Any] = {"ready": True, "readers": {}, "doors": {}}
+        self._alarms: dict[str, Alarm] = {}  # the open ones, by id
         self._link(Link(False, "starting"))
         if door is None:
             self._announce("event", "alarm", "Alarm", event_types=["alarm"])
         else:
             self._event_topic(door)
 
-    def take(self, notice: Notice) -> tuple[str, str] | None:
+    def take(self, notice: Notice) -> TopicEvent | None:
         match notice:
             case Verdict(decision, refusal=None | "observing"):  # any other is told as `refused`
                 kind = "retry" if decision.retry else "next" if decision.next else "deny"
                 fields = decision.model_dump(include=_DECISION_KEYS | self._personal)
                 kind = "grant" if decision.outcome == "grant" else kind
-                return self._event_topic(decision.door), json.dumps({"event_type": kind, **fields})
+                return TopicEvent(
+                    self._event_topic(decision.door), json.dumps({"event_type": kind, **fields})
+                )
             case Happening(event, decision_id, detail) if self._door:
                 fields = {"event_type": event, "id": decision_id, "door": self._door, "detail": detail}
-                return self._event_topic(self._door), json.dumps(fields)
-            case Alarm():
-                fields = notice.model_dump(include={"time", "door", "alarm"} | self._personal)
-                return f"{self._base}/alarm", json.dumps({"event_type": "alarm", **fields})
+                return TopicEvent(self._event_topic(self._door), json.dumps(fields), event in _DOOR_ALARMS)
+            case Alarm() if notice.id not in self._alarms:
+                if notice.id:
+                    self._alarms[notice.id] = notice
+                    self._show_health()
+                fields = {"event_type": "alarm", **notice.model_dump(include=_ALARM_KEYS | self._personal)}
+                return TopicEvent(f"{self._base}/alarm", json.dumps(fields), alarm=True)
+            case AlarmCleared() if self._alarms.pop(notice.id, None):
+                self._show_health()
             case Link():
                 self._link(notice)
             case Health():
-                self._health(notice.status)
+                self._status = notice.status
+                self._show_health()
             case LockState(unlocked):
                 self._flag("lock", "Lock", unlocked, device_class="lock")
             case DoorState(is_open):
@@ -65,17 +86,30 @@ class Topics:
         if self._door:
             self._flag("lockdown", "Lock-down", link.lockdown, **self._while_connected())
 
-    def _health(self, status: dict[str, Any]) -> None:
+    def _show_health(self) -> None:
+        status, alarms = self._status, self._alarms.values()
         for topic in self._from_health:
             self.retained[topic] = ""  # clears a reader or door that has gone; the others are set again below
         before = dict(self.retained)
         live = self._while_connected()
         problem = {"device_class": "problem", **live}
-        self._flag("problem", "Problem", not status["ready"], **problem)
+        down = [reader.get("door") for reader in status["readers"].values() if not reader["ready"]]
+        doors = {name: bool(door["problem"]) or not door["online"] for name, door in status["doors"].items()}
+        doors |= dict.fromkeys(filter(None, [*down, *(alarm.door for alarm in alarms)]), True)
+        self._flag(
+            "problem",
+            "Problem",
+            not status["ready"] or bool(down or alarms) or any(doors.values()),
+            **problem,
+        )
         for name, reader in status["readers"].items():
             path = f"reader/{slug(name)}"
             details = self._details(path, reader)
-            bad = not reader["ready"] or bool(reader["warning"])
+            bad = (
+                not reader["ready"]
+                or bool(reader["warning"])
+                or any(alarm.reader == name for alarm in alarms)
+            )
             self._flag(f"{path}/problem", f"Reader {name} problem", bad, **problem, **details)
             self._announce(
                 "sensor",
@@ -86,10 +120,12 @@ class Topics:
                 entity_category="diagnostic",
                 **live,
             )
-        for name, door in status["doors"].items():
-            path = f"door/{slug(name)}"
-            details = self._details(path, door)
-            self._flag(f"{path}/problem", f"{name} problem", bool(door["problem"]), **problem, **details)
+        for name, bad in doors.items():
+            path, door = f"door/{slug(name)}", status["doors"].get(name)
+            details = self._details(path, door or {})
+            self._flag(f"{path}/problem", f"{name} problem", bad, **problem, **details)
+            if door is None:  # known from an alarm alone
+                continue
             self._flag(
                 f"{path}/online", f"{name} client", door["online"], device_class="connectivity", **live
             )
@@ -126,8 +162,9 @@ class Topics:
                 "name": name,
                 "unique_id": f"{self._base}/{path}",
                 "state_topic": f"{self._base}/{path}",
-                "availability": [{"topic": self.availability}],
                 "device": {"identifiers": [self._base], "name": f"edged {self._node}"},
+                # Coming back from "unavailable" would look to an automation like the last event again.
+                **({} if component == "event" else {"availability": [{"topic": self.availability}]}),
                 **config,
             }
         )

@@ -10,6 +10,7 @@ from edged.domain.errors import EdgedError
 from edged.door.base import DoorState, LockState, Notice, Output
 from edged.door.client import Link
 from edged.door.clock import now_s
+from edged.wire.messages import Alarm, AlarmCleared
 
 log = logging.getLogger(__name__)
 
@@ -27,19 +28,20 @@ class Worker:
         self._output = start() if essential else None
         self.worked_s = now_s()
         self._notices: queue.Queue[tuple[Notice, float]] = queue.Queue(_BACKLOG)
-        self._missed: dict[type, tuple[Notice, float]] = {}
+        self._missed: dict[object, tuple[Notice, float]] = {}
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)
         self._thread.start()
 
     def tell(self, notice: Notice, at_s: float) -> None:
         """An output that is too far behind misses events, but learns the latest states once it catches up."""
-        self._missed.pop(type(notice), None)
+        state = _state_in(notice)
+        self._missed.pop(state, None)
         try:
             self._notices.put_nowait((notice, at_s))
         except queue.Full:
-            if isinstance(notice, Link | LockState | DoorState):
-                self._missed[type(notice)] = notice, at_s
+            if state is not None:
+                self._missed[state] = notice, at_s
 
     def stop(self) -> None:
         self._stop.set()
@@ -76,3 +78,10 @@ class Worker:
             if self._notices.empty() and (missed := self._missed.pop(kind, None)):
                 output.handle(*missed)
         output.tick()
+
+
+def _state_in(notice: Notice) -> object:
+    """What a notice gives the state of, so that a later one can take its place. None for a passing event."""
+    if isinstance(notice, Alarm | AlarmCleared):
+        return notice.id
+    return type(notice) if isinstance(notice, Link | LockState | DoorState) else None

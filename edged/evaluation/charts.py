@@ -29,7 +29,8 @@ def roc(methods: Runs) -> str:
         far, frr = _tradeoff(runs)
         axes.semilogx(far, 1 - frr, label=name, color=_colour(n))
     axes.xaxis.set_major_formatter(_PERCENT)
-    axes.yaxis.set_major_formatter(_PERCENT)
+    axes.set_xlim(right=1)
+    _show_shares(axes)
     return _svg(axes)
 
 
@@ -54,7 +55,7 @@ def cmc(methods: Runs) -> str:
         shares = np.mean([run.cmc for run in runs], axis=0)
         axes.plot(np.arange(1, len(shares) + 1), shares, marker=".", label=name, color=_colour(n))
     axes.set_xticks([1, 5, 10, 15, 20])
-    axes.yaxis.set_major_formatter(_PERCENT)
+    _show_shares(axes)
     return _svg(axes)
 
 
@@ -62,7 +63,7 @@ def histogram(curves: Curves) -> str:
     axes = _axes("Score", "Share of scores", height_in=2.6)
     for name, shares, colour in (("impostor", curves.impostor, 5), ("genuine", curves.genuine, 0)):
         axes.stairs(shares, curves.edges, fill=True, alpha=0.6, label=name, color=_colour(colour))
-    axes.yaxis.set_major_formatter(_PERCENT)
+    _show_shares(axes)
     return _svg(axes)
 
 
@@ -73,7 +74,7 @@ def convergence(methods: Mapping[str, Sequence[Floats]]) -> str:
             label = None if partition else name
             axes.plot(history, marker="os"[n % 2], markevery=[-1], alpha=0.7, label=label, color=_colour(n))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(_PERCENT)
+    _show_shares(axes)
     return _svg(axes)
 
 
@@ -94,6 +95,15 @@ def _tradeoff(runs: Sequence[Curves]) -> tuple[Floats, Floats]:
     """Down to the lowest rate that the impostor scores can show."""
     shown = FAR_GRID * runs[0].impostors >= 0.9
     return FAR_GRID[shown], np.mean([run.frr for run in runs], axis=0)[shown]
+
+
+def _show_shares(axes: Axes) -> None:
+    """The upright axis is in percent, and matplotlib's margins do not take it past 0% or 100%."""
+    axes.yaxis.set_major_formatter(_PERCENT)
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(low, 0), min(high, 1))
+    for line in axes.lines:
+        line.set_clip_on(False)  # one that runs along 100% is drawn whole
 
 
 def _colour(n: int) -> str:

@@ -17,6 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Every licence but those to assume that no value is NaN or infinite.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_IMPORT = re.compile(r"^ *(?:from|import) ([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 
 
 def cache_folder() -> Path:
@@ -41,12 +42,30 @@ def inline(function: F) -> F:
 
 @functools.cache
 def _source_hash(module: str) -> str:
-    """numba watches only a kernel's own file, though it freezes what that file imports into the code."""
-    source = Path(sys.modules[module].__file__ or "").read_text()
-    digest = hashlib.sha256(source.encode())
-    for name in re.findall(r"^from (edged[\w.]*) import", source, re.MULTILINE):
-        digest.update(Path(sys.modules[name].__file__ or "").read_bytes())
-    return digest.hexdigest()[:16]
+    """Of a module and all that it imports, however indirectly.
+
+    numba watches only a kernel's own file, though it freezes imported constants and helpers into the code.
+    """
+    file = Path(sys.modules[module].__file__ or "")
+    package, depth = module.partition(".")[0], module.count(".") + (file.name == "__init__.py")
+    found, waiting = {file}, [file]
+    while waiting:
+        imported = _imports(waiting.pop(), file.parents[depth], package) - found
+        found |= imported
+        waiting += imported
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(found))).hexdigest()[:16]
+
+
+@functools.cache
+def _imports(file: Path, root: Path, package: str) -> frozenset[Path]:
+    """The files of `package`, which lies in `root`, that one file imports by their full names."""
+    names = []
+    for module, members in _IMPORT.findall(file.read_text(encoding="utf-8")):
+        if module.partition(".")[0] == package:
+            names += [module, *(f"{module}.{member}" for member in re.findall(r"\w+", members))]
+    places = [root.joinpath(*name.split(".")) for name in names]
+    files = (one for place in places for one in (place.with_suffix(".py"), place / "__init__.py"))
+    return frozenset(filter(Path.is_file, files))
 
 
 class _HealingCache(FunctionCache):  # type: ignore[misc]

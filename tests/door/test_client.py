@@ -9,7 +9,7 @@ import time
 import pytest
 import zmq
 
-from edged.door.client import Door, Link
+from edged.door.client import Door, Link, StandOpen
 from edged.wire.connection import Connection
 from edged.wire.messages import LEASE_LIFE_S, Decision, Heartbeat, Lease
 from edged.wire.pairing import Pairing
@@ -134,3 +134,24 @@ def test_a_lockdown_reaches_a_door_before_its_next_lease(bench):
         bench.lockdown = True
         bench.server.send_heartbeats()
         assert door.receive(30).lockdown
+
+
+def test_only_the_holder_of_the_lease_is_told_to_stand_open(bench):
+    bench.opening_hours = True
+    pairing = Pairing.load(bench.folder / "door.json")
+    with Connection(pairing) as holder, Connection(pairing) as second:
+        for client, told in ((holder, "b" * 16), (second, None)):
+            client.send(Lease(lease="a" * 16))
+            first = client.receive(30)
+            client.send(Lease(lease="b" * 16, heard=first.proof))
+            assert (first.stand_open, client.receive(30).stand_open) == (None, told)
+
+
+def test_a_heartbeat_that_waited_for_a_paused_door_does_not_unlock_it(bench):
+    with Door(Pairing.load(bench.folder / "door.json")) as door:
+        until(lambda: door.poll(0.1) == Link(True, "connected"))
+        bench.opening_hours = True
+        bench.server.send_heartbeats()
+        time.sleep(LEASE_LIFE_S + 0.1)
+        bench.opening_hours = False
+        assert not any(isinstance(door.poll(0.05), StandOpen) for _ in range(10))

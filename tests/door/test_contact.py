@@ -2,8 +2,9 @@ import random
 
 import pytest
 
+from edged.config.door import Contact
 from edged.door.base import Happening, LockState
-from edged.door.contact import Monitor, Settings
+from edged.door.contact import Monitor
 from tests.door.bench import LOCK, RELAY, until
 
 CONTACT = '[contact]\nchip = "chip"\ndoor = 27\nexit_button = 22\n'
@@ -15,7 +16,7 @@ def watch(opened=(), pressed=(), unlocked=(), **settings):
     def within(spans, time_s):
         return any(start <= time_s < end for start, end in spans)
 
-    monitor = Monitor(Settings(door=1, exit_button=2, **settings), within(opened, 0), within(pressed, 0), 0)
+    monitor = Monitor(Contact(door=1, exit_button=2, **settings), within(opened, 0), within(pressed, 0), 0)
     events = []
     for step in range(5000):
         time_s = step / 50

@@ -1,15 +1,21 @@
 import getpass
 import json
 import re
+import ssl
 import subprocess
+import time
 
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from edged.config.door import Mqtt
+from edged.door import mqtt
+from edged.door.base import Context
 from edged.door.topics import Topics, slug
-from edged.wire.messages import Alarm, Health
-from tests.door.bench import RELAY, until
+from edged.wire.messages import Alarm, AlarmCleared, Health
+from edged.wire.pairing import Pairing
+from tests.door.bench import RELAY, freeze, until
 from tests.rig import free_port
 
 READER = {"trait": "finger", "ready": True, "fault": None, "detail": "", "retries": 0, "warning": None}
@@ -26,16 +32,21 @@ class Broker:
         self.folder, self.program, self.listeners = folder, tool("mosquitto"), []
         self.port, self.tls_port = free_port(), free_port()
         self.table = f'[mqtt]\nhost = "127.0.0.1"\nport = {self.port}\ntls = false\n'
-        certificate = (
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout tls.key -out ca.pem"
-        )
-        certificate += " -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
-        for program, line in (("openssl", certificate), ("mosquitto_passwd", "-b -c users door s3cret")):
-            subprocess.run([tool(program), *line.split()], cwd=folder, check=True, capture_output=True)
+        # As mosquitto-tls(7) makes them: the authority's certificate states no key usage.
+        key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+        (folder / "names").write_text("subjectAltName=IP:127.0.0.1")
+        for line in (
+            f"openssl req -x509 {key} -extensions v3_ca -keyout ca.key -out ca.pem -subj /CN=authority",
+            f"openssl req {key} -keyout tls.key -out csr -subj /CN=broker",
+            "openssl x509 -req -in csr -CA ca.pem -CAkey ca.key -set_serial 1 -extfile names -out tls.pem",
+            "mosquitto_passwd -b -c users door s3cret",
+        ):
+            program, *words = line.split()
+            subprocess.run([tool(program), *words], cwd=folder, check=True, capture_output=True)
         (folder / "mosquitto.conf").write_text(
             f"user {getpass.getuser()}\nper_listener_settings true\nlog_type all\n"
             f"listener {self.port} 127.0.0.1\nallow_anonymous true\n"
-            f"listener {self.tls_port} 127.0.0.1\ncertfile ca.pem\nkeyfile tls.key\npassword_file users\n"
+            f"listener {self.tls_port} 127.0.0.1\ncertfile tls.pem\nkeyfile tls.key\npassword_file users\n"
         )
         self.start()
 
@@ -138,7 +149,7 @@ def test_observer_publishes_every_door_with_alarms_health_and_discovery(bench, b
     heard.shows("edged/site/daemon", "ON")
     bench.server.publish(Health(status=STATUS))
     bench.decide(door="back/+#", person="Person One")
-    bench.server.publish(Alarm(time="now", door="front", alarm="duress", person="Person One"))
+    bench.server.publish(Alarm(time="now", door="", alarm="duress", person="Person One"))
     assert until(lambda: heard.json("edged/site/alarm"))[0]["alarm"] == "duress"
     assert heard.json(f"edged/site/door/{slug('back/+#')}/event")[0]["person"] == "Person One"
     assert heard.json("edged/site/reader/finger0/health") == [READER]
@@ -151,6 +162,7 @@ def test_observer_publishes_every_door_with_alarms_health_and_discovery(bench, b
         )
         assert "command_topic" not in config
         state = dict(heard)[config["state_topic"]]
+        assert ("availability" in config) == ("/event/" not in topic)
         if "/event/" in topic:
             assert json.loads(state)["event_type"] in config["event_types"]
         elif "/binary_sensor/" in topic:
@@ -190,3 +202,69 @@ def test_reader_that_has_gone_is_cleared():
 
 def test_names_that_differ_get_topics_that_differ():
     assert len({slug(name) for name in ("a b", "a/b", "a_b", "a+b", "Tür", "Tör")}) == 6
+
+
+def test_authority_without_key_usage_is_trusted_under_the_strictness_of_python_3_13(
+    bench, broker, monkeypatch, caplog
+):
+    def strict(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    usual = ssl.create_default_context
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    caplog.set_level("INFO")
+    settings = Mqtt(host="127.0.0.1", port=broker.tls_port, ca_file=str(broker.folder / "ca.pem"))
+    output = mqtt.Output(settings, Context(Pairing.load(bench.folder / "observer.json"), print))
+    said = until(lambda: caplog.text)
+    output.close()
+    assert "refused us: Not authorized" in said  # which the broker says inside TLS
+
+
+def test_online_goes_out_before_an_alarm_that_the_dropped_link_had_swallowed(bench, broker):
+    bench.run(broker.table, role="observer")
+    until(lambda: "is connected" in bench.log)
+    freeze(broker.process.pid)
+    bench.server.publish(Alarm(id="1", time="now", door="front", alarm="duress"))
+    made = bench.decide()
+    until(lambda: made in bench.log)
+    time.sleep(0.3)
+    broker.stop()
+    broker.start()
+    until(lambda: "'edged/site/alarm'" in broker.log)
+    assert re.findall("Received PUBLISH .*'(.*)'", broker.log)[0] == "edged/site/availability"
+
+
+def test_problem_lasts_as_long_as_an_alarm_and_the_alarm_fires_once(bench, broker):
+    forced = Alarm(id="1", time="now", door="front", alarm="forced")
+    clash = Alarm(id="2", time="now", door="", alarm="clash", detail="Person One and Person Two")
+    bench.alarms = [forced, clash]
+    heard = broker.listen()
+    bench.run(broker.table, role="observer")
+    heard.shows("edged/site/door/front/problem", "ON")
+    heard.shows("edged/site/problem", "ON")
+
+    bench.stop_daemon()
+    heard.shows("edged/site/daemon", "OFF")
+    bench.alarms = [clash]  # the other is acknowledged while the client is away
+    bench.start_daemon()
+    heard.shows("edged/site/daemon", "ON")
+    bench.server.publish(Health(status=STATUS | {"doors": {"front": DOOR}}))
+    heard.shows("edged/site/door/front/problem", "OFF")
+    assert dict(heard)["edged/site/problem"] == "ON"
+    bench.server.publish(AlarmCleared(id="2"))
+    heard.shows("edged/site/problem", "OFF")
+    assert [event["id"] for event in heard.json("edged/site/alarm")] == ["1", "2"]
+    assert "Person" not in str(heard)
+
+
+@pytest.mark.parametrize(
+    ("reader", "door", "shown"),
+    [({}, {}, "OFF"), ({"ready": False}, {}, "ON"), ({}, {"online": False}, "ON")],
+)
+def test_dead_reader_or_door_client_is_a_problem_of_door_and_site(reader, door, shown):
+    topics = Topics("edged", "site", None, None, names=False)
+    parts = {"readers": {"finger0": READER | {"door": "front"} | reader}, "doors": {"front": DOOR | door}}
+    topics.take(Health(status=STATUS | parts))
+    assert topics.retained["edged/site/problem"] == topics.retained["edged/site/door/front/problem"] == shown

@@ -1,13 +1,22 @@
+import binascii
 import os
 import pty
 import signal
+import subprocess
+import termios
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import osdp
 import pytest
 
-from edged.door.osdp import COLLECT_S
+from edged.config.door import Outputs
+from edged.door import osdp_pairing
+from edged.door.base import Context
+from edged.door.osdp import COLLECT_S, Output
 from tests.door.bench import LOCK, RELAY, freeze, until
+from tests.rig import EDGED, cli
 
 KEY = bytes.fromhex("8f1c5a7e02d94b63a1e7c0b4956d3f28")
 ADDRESS = 5
@@ -55,11 +64,11 @@ class Panel:
         self.controller = None
         (bench.folder / "key").write_text(KEY.hex() + "\r\n")
 
-    def start(self, key=KEY):
+    def start(self, key=KEY, *, installing=False):
         self.stop()
         while self.cable.read(4096):
             time.sleep(0.1)
-        flags = [osdp.LibFlag.EnforceSecure] if key else []
+        flags = [osdp.LibFlag.EnforceSecure] if key and not installing else []
         info = osdp.PDInfo(address=ADDRESS, channel=self.cable, scbk=key, flags=flags)
         self.controller = osdp.ControlPanel([info], osdp.LogLevel.Emergency, self._hear)
         self.controller.start()
@@ -195,3 +204,77 @@ def test_default_or_short_key_is_refused(bench, panel, text):
     (bench.folder / "key").write_text(text)
     assert bench.launch(OSDP).wait(30) == 1
     assert "openssl rand -hex 16" in bench.log
+
+
+def packet(address, code):
+    """A poll (0x60) or its acknowledgement (0x40), in the clear."""
+    start = bytes([0x53, address, 8, 0, 0x04, code])
+    return b"\xff" + start + binascii.crc_hqx(start, 0x1D0F).to_bytes(2, "little")
+
+
+OTHERS = b"".join(packet(address, 0x60) + packet(0x80 | address, 0x40) for address in range(10, 17))
+
+
+def test_one_tick_gets_through_the_other_readers_packets_to_its_own(bench, panel):
+    (bench.folder / "outputs.toml").write_text(OSDP)
+    output = Output(Outputs.load(bench.folder / "outputs.toml").osdp, Context(None, print))
+    panel.cable.write(OTHERS * 5 + packet(ADDRESS, 0x60))
+    time.sleep(0.2)  # a pseudo-terminal passes bytes on in its own time
+    output.tick()
+    assert bytes([0x53, 0x80 | ADDRESS]) in until(lambda: panel.cable.read(100), 5)
+    output.close()
+
+
+def test_cards_reach_the_panel_on_a_bus_with_seven_other_readers(bench, panel):
+    write = panel.cable.write
+    panel.cable.write = lambda buf: write(OTHERS * 3 + bytes(buf)) - len(OTHERS * 3)
+    panel.connect_new_client()
+    panel.gets_only(2)
+
+
+@pytest.fixture
+def unpaired(bench, panel):
+    (bench.folder / "key").unlink()
+    (bench.folder / "outputs.toml").write_text(f"# the front door\n{OSDP}")
+    return bench.folder / "outputs.toml"
+
+
+def test_pairing_saves_the_panels_key_address_and_speed_and_ends(bench, panel, unpaired):
+    command = [*EDGED, "door", "pair-osdp", "--outputs", unpaired, "--timeout", "60", "--replace"]
+    (bench.folder / "key").write_text("the key of the last panel")
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as pairing:
+        assert "Waiting for the panel" in pairing.stderr.readline()
+        panel.start(installing=True)  # it falls back on the default key, and then sets its own
+        until(lambda: KEY.hex() in (bench.folder / "key").read_text())
+        until(lambda: panel.controller.is_sc_active(ADDRESS) and panel.controller.is_online(ADDRESS))
+        panel.controller.submit_command(ADDRESS, osdp.commands.Comset(address=9, baud_rate=38400))
+        assert pairing.wait(60) == 0
+    saved = Outputs.load(unpaired).osdp
+    assert (saved.address, saved.baud, saved.key_file.stat().st_mode & 0o777) == (9, 38400, 0o600)
+    assert termios.tcgetattr(panel.cable.slave)[4] == termios.B38400
+    assert "# the front door" in unpaired.read_text()
+    panel.stop()
+    panel.connect_new_client()
+    panel.gets_only(2)
+
+
+def test_pairing_refuses_a_guessable_key(bench, panel, unpaired):
+    with ThreadPoolExecutor() as pool:
+        pairing = pool.submit(osdp_pairing.pair, unpaired, threading.Event(), 30)
+        until(lambda: not termios.tcgetattr(panel.cable.slave)[3] & termios.ECHO)
+        panel.start(b"\x11" * 16, installing=True)
+        assert "anybody can guess" in str(pairing.exception())
+    assert not (bench.folder / "key").exists()
+
+
+def test_pairing_keeps_a_key_that_is_there_and_gives_up_without_a_panel(bench, unpaired):
+    assert "no panel sent a key" in cli("door", "pair-osdp", "--outputs", unpaired, "--timeout", 1).err
+    (bench.folder / "key").write_text(KEY.hex())
+    assert "--replace" in cli("door", "pair-osdp", "--outputs", unpaired).err
+
+
+def test_everyday_client_lets_no_panel_install_a_key(bench, panel):
+    bench.run(OSDP)
+    panel.start(bytes(reversed(KEY)), installing=True)
+    assert not panel.controller.sc_wait(ADDRESS, 2)
+    assert KEY.hex() in (bench.folder / "key").read_text()

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from edged.door.guard import HOLD_S
+from edged.wire.messages import LEASE_LIFE_S
 from tests.door.bench import LOCK, RELAY, freeze, until
 
 SLACK_S = 3.0  # for a loaded machine; the pulses that are cut short here would last a minute
@@ -138,3 +139,20 @@ def test_line_in_use_is_named(bench):
     assert "line 17 of" in bench.log
     assert "Another program" in bench.log
     assert bench.chip.levels(LOCK) == [0]
+
+
+@pytest.mark.parametrize("end", ["closing time", "lock-down", "dead daemon", "frozen client"])
+def test_door_stands_open_only_while_the_daemon_keeps_saying_so(bench, end):
+    client = bench.run(RELAY + "pulse_s = 0.2\nmax_open_s = 0.5")
+    bench.opening_hours = True
+    until(lambda: bench.chip.levels(LOCK) == [0, 1])
+    assert bench.outcome() == "opened"
+    time.sleep(LEASE_LIFE_S + 0.5)  # past one lease, the grant's pulse and the cap on pulses
+    assert bench.chip.levels(LOCK) == [0, 1]
+    acts = {
+        "closing time": lambda: setattr(bench, "opening_hours", False),
+        "lock-down": lambda: setattr(bench, "lockdown", True),
+        "dead daemon": bench.stop_daemon,
+        "frozen client": lambda: freeze(client.pid),
+    }
+    assert relock_s(bench, acts[end]) < LEASE_LIFE_S + SLACK_S

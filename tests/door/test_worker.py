@@ -3,6 +3,7 @@ import threading
 from edged.domain.errors import EdgedError
 from edged.door.base import Happening, LockState
 from edged.door.worker import Worker
+from edged.wire.messages import Alarm
 from tests.door.bench import until
 
 
@@ -36,3 +37,15 @@ def test_output_that_starts_late_ends_up_with_the_latest_state(caplog):
     worker.stop()
     worker.join()
     assert len(recorder) < 1000
+
+
+def test_output_that_is_far_behind_misses_no_alarm():
+    recorder, plugged_in = Recorder(), threading.Event()
+    worker = Worker("late", lambda: plugged_in.wait() and recorder, essential=False)
+    alarms = [Alarm(id=str(number), time="now", door="", alarm="damage") for number in range(300)]
+    for alarm in alarms:
+        worker.tell(alarm, 0.0)
+    plugged_in.set()
+    until(lambda: recorder == alarms)
+    worker.stop()
+    worker.join()

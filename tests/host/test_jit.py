@@ -31,3 +31,15 @@ def test_a_cut_off_cache_is_made_again(tmp_path):
 
 def test_kernels_run_with_nowhere_to_cache(tmp_path):
     assert run(tmp_path, "/proc/nowhere")[0] == "42"
+
+
+def test_a_constant_that_is_two_imports_away_is_never_stale(tmp_path):
+    package = tmp_path / "package"
+    package.mkdir()
+    (package / "near.py").write_text("from package import (\n    far,\n)\n\nFACTOR = far.PERIOD\n")
+    program = PROGRAM.replace("2 * x", "FACTOR * x")
+    (package / "kernels.py").write_text(f"from package.near import FACTOR\n{program}")
+    (tmp_path / "program.py").write_text("import package.kernels")
+    for period, expected in (("2", ["42", "0"]), ("10", ["210", "0"])):
+        (package / "far.py").write_text(f"PERIOD = {period}")
+        assert run(tmp_path, tmp_path / "cache") == expected

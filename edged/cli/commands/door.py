@@ -12,7 +12,7 @@ from edged.door.client import Door, Link, Verdict
 from edged.host.signals import stop_on_signal
 from edged.site import keys, setup
 from edged.site.site import Site
-from edged.wire.messages import MAX_OPEN_S, Alarm, Failure, Open, Reset
+from edged.wire.messages import MAX_OPEN_S, Alarm, AlarmCleared, Failure, Open, Reset
 from edged.wire.pairing import Pairing
 
 app = typer.Typer()
@@ -20,6 +20,7 @@ door, reader = (typer.Typer(no_args_is_help=True) for _ in range(2))
 app.add_typer(door, name="door", help="Add, pair, watch, run and open doors.")
 app.add_typer(reader, name="reader", help="Add, bind and reset readers.")
 door.command("run")(door_run.run)
+door.command("pair-osdp")(door_run.pair_osdp)
 
 Serial = Annotated[str | None, typer.Option(help="A scanner's serial number.")]
 Port = Annotated[str | None, typer.Option(help="A scanner's USB port, such as 1-2.")]
@@ -69,10 +70,13 @@ def watch(
                     remark(f"{event.detail}{' (lock-down)' * event.lockdown}")
                 case Failure():
                     remark(f"warning: {event.error}")
-                case Alarm() if json:
+                case Alarm() | AlarmCleared() if json:
                     print_json(event.model_dump())
                 case Alarm():
-                    print(f"{event.time} {event.door}: ALARM {event.alarm} {event.person or ''}", flush=True)
+                    about = " ".join(filter(None, (event.alarm, event.person, event.reader, event.detail)))
+                    print(f"{event.time} {event.door or 'site'}: ALARM {about}", flush=True)
+                case AlarmCleared():
+                    print(f"The alarm {event.id} was acknowledged.", flush=True)
                 case Verdict():
                     if event.opens:
                         client.report("opened", event.decision.id)
