@@ -38,6 +38,7 @@ class Touch:
 
     frames: tuple[Frame, ...]
     problem: str | None = None  # a stable code, such as "lifted" or "scrambled"
+    bare: Frame | None = None  # the latest picture of the glass with no finger on it, which shows its residue
 
 
 @dataclass(frozen=True)

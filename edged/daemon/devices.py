@@ -12,14 +12,11 @@ from edged.daemon.health import ReaderHealth
 from edged.daemon.matchers import Matchers
 from edged.domain.factors import Trait
 from edged.recognition.presentations import Presentations
+from edged.recognition.touches import Touches
 from edged.traits.base import Extraction, Refusal
-from edged.traits.finger.residue import Glass
 from edged_drivers.events import Frame, State, Touch
-from edged_drivers.geometry import upright
 
 log = logging.getLogger(__name__)
-
-_ADVICE = {"lifted": "Keep the finger there a little longer."}
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Device:
         self._on_sighting = on_sighting
         self._watched: tuple[Trait, ...] = ()
         self._presentations = Presentations([])
-        self._glass = Glass()
+        self._touches: Touches | None = None
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="+".join(readers), daemon=True)
         self.simulator = drivers.simulator_for(self._config)
@@ -107,17 +104,11 @@ class Device:
                 log.log(level, "reader %s: %s: %s", name, word, own.detail, extra={"EDGED_READER": name})
 
     def _touched(self, touch: Touch) -> Sighting:
-        """Only the best frame is compared, so that more frames give a stranger no more tries."""
-        extractor = self._matchers.roster("finger").extractor
-        pictures = [self._glass.wiped(upright(frame.pixels, frame.geometry)) for frame in touch.frames]
-        read = zip(touch.frames, map(extractor.extract, pictures), strict=True)
-        problem = touch.problem or "lifted"
-        unread = Extraction(None, Refusal(problem, _ADVICE.get(problem, "Try again.")))
-        frame, found = max(
-            read, key=lambda one: (one[1].refusal is None, one[1].quality), default=(None, unread)
+        self._touches = self._touches or Touches(self._matchers.roster("finger").extractor)
+        read = self._touches.feed(touch)
+        frame, found = (
+            (None, Extraction(None, read)) if isinstance(read, Refusal) else (read.frame, read.extraction)
         )
-        for picture in pictures:
-            self._glass.touched(picture)
         return Sighting(self._names["finger"], "finger", frame, found, self._config.simulated)
 
     def _saw(self, frame: Frame) -> Sighting | None:

@@ -48,6 +48,7 @@ class ReaderHealth:
             "ready": self.state.ready,
             "fault": self.state.fault,
             "detail": self.state.detail,
+            "remedy": self.state.remedy,
             "retries": max(0, self.state.retries - self._forgiven),
             "counts": dict(self._counts),
             "latency_ms": {"median": latency_ms(0.5), "p99": latency_ms(0.99)},

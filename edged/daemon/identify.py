@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from edged.daemon.roster import Roster
 from edged.store.store import Store
 from edged.traits.base import Image
+from edged.traits.finger.contact import pressed
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Answer:
 
 def identify(store: Store, roster: Roster, risk: float, image: Image) -> Answer:
     started_s = time.perf_counter()
-    found = roster.extractor.extract(image)
+    found = roster.extractor.extract(pressed(image) if roster.extractor.trait == "finger" else image)
     matches = roster.search(found.template) if found.template and not found.refusal else []
     known = roster.recognised(matches, risk)
     person = store.people.by_id(known[0].enrolment.person) if len(known) == 1 else None

@@ -58,7 +58,7 @@ def run(host: Host, plan: Plan, operator: Operator) -> Generator[Finding, None, 
         finally:
             link.close()
     except DeviceFault as fault:
-        yield Finding("scanner", "fail", str(fault), {"fault": fault.code})
+        yield Finding("scanner", "fail", f"{fault}. {fault.remedy}", {"fault": fault.code})
 
 
 def simulated_operator(scanner: SimulatedScanner, plan: Plan, say: Callable[[str], None]) -> Operator:
@@ -140,7 +140,7 @@ class _Session:
         self._tell(instruction, thing)
         if not _finish(self._link.await_event(event, PERSON_S)):
             what = f"no {thing}" if thing else "no lift"
-            raise self._link.fault("silent", f"felt {what} in {PERSON_S:.0f} s. Run the self-test again.")
+            raise self._link.fault("silent", f"felt {what} in {PERSON_S:.0f} s", "Run the self-test again.")
 
     def _key(self, number: int) -> int:
         self._keys.append(self._link.key(number))

@@ -1,9 +1,9 @@
 """From a touch of a scanner to a capture."""
 
 from edged.recognition.captures import Capture
-from edged.traits.base import Extractor, Refusal
+from edged.traits.base import Extractor, Image, Refusal
 from edged.traits.finger.residue import Glass
-from edged_drivers.events import Touch
+from edged_drivers.events import Frame, Touch
 from edged_drivers.geometry import upright
 
 _ADVICE = {"lifted": "Keep the finger there a little longer."}
@@ -21,11 +21,14 @@ class Touches:
         if not touch.frames:
             problem = touch.problem or "lifted"
             return Refusal(problem, _ADVICE.get(problem, "Try again."))
-        pictures = [self._glass.wiped(upright(frame.pixels, frame.geometry)) for frame in touch.frames]
+        bare = _upright(touch.bare) if touch.bare else None
+        pictures = self._glass.read(list(map(_upright, touch.frames)), bare)
         captures = [
             Capture(self._extractor.trait, frame, self._extractor.extract(picture))
             for frame, picture in zip(touch.frames, pictures, strict=True)
         ]
-        for picture in pictures:
-            self._glass.touched(picture)
         return max(captures, key=lambda one: (one.usable, one.extraction.quality))
+
+
+def _upright(frame: Frame) -> Image:
+    return upright(frame.pixels, frame.geometry)

@@ -65,7 +65,8 @@ def test_a_poor_picture_is_a_try_again_and_never_an_enrolment(site, tmp_path, ho
 def test_what_a_regular_left_on_the_glass_opens_for_nobody(site, tmp_path, covered):
     regular, stranger = (read_image(picture("finger", subject, 5)) for subject in (0, 7))
     cv2.imwrite(str(tmp_path / "residue.png"), over_residue(stranger, regular, 0.25, covered))
-    assert site.run("identify", "finger", tmp_path / "residue.png", "--json").lines[0]["person"] == "one"
+    named = site.attempt("identify", "finger", tmp_path / "residue.png", "--json").lines[0]["person"]
+    assert named == (None if covered else "one")  # in a file, a residue alone is a faint finger
     assert site.show(0).opens
     assert not any(site.present(tmp_path / "residue.png").opens for _ in range(2))
     assert site.show(0).opens

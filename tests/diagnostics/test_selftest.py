@@ -39,7 +39,7 @@ def test_a_sound_scanner_passes_and_its_ways_are_found(unit):
     found = findings(SimulatedScanner(0, unit=unit, patience_s=60))
     assert {finding.status for finding in found.values()} == {"ok"}
     assert found["events"].data == {"already_on": unit.reports_at_once, "already_off": unit.reports_at_once}
-    assert found["geometry"].data["turned"] == (unit.usb_id == "05ba:000a")
+    assert found["geometry"].data["turned"] is True
     assert np.abs(np.subtract(found["geometry"].data["corners"], unit.corners)).max() < 3
 
 

@@ -17,6 +17,7 @@ from edged_drivers.uru4000.protocol import (
     LOW_POWER,
     MODELS,
     STUCK,
+    TURNED,
     Event,
     Mode,
     Register,
@@ -54,7 +55,8 @@ class Firmware:
         self.finger: NDArray[np.uint8] | None = None  # as the sensor sees it
         self.keys = [int(key) for key in rng.integers(1, 0xFFFFFFFF, 256)]
         self.events: deque[bytes] = deque()
-        self._bare = sensor.see(sensor.bare_glass(), self.model.turned)
+        self._bare = sensor.see(sensor.bare_glass(), TURNED)
+        self._residue = np.zeros_like(self._bare)
         self._faults, self._rng = faults, rng
         self.restart(unit.status)
 
@@ -72,6 +74,8 @@ class Firmware:
 
     def set_finger(self, picture: NDArray[np.uint8] | None) -> None:
         changed = (picture is None) != (self.finger is None)
+        if picture is None and self.finger is not None and "greasy" in self._faults:
+            self._residue = sensor.left_by(self.finger, self._residue)
         self.finger = picture
         if changed:
             self._report_finger()
@@ -164,4 +168,7 @@ class Firmware:
             blocks = [Block(block.flags & ~SCRAMBLED, block.rows) for block in blocks]
         plain = self._faults & {"plain_frames", "plain_frames_flagged"}
         picture = self._bare if self.finger is None else self.finger
+        if "greasy" not in self._faults:
+            self._residue.fill(0)
+        picture = picture + (self._residue * (~picture / 255)).astype(np.uint8)
         return sensor.pack(picture, blocks, key_number, None if plain else self.keys.__getitem__)

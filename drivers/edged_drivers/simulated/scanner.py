@@ -56,7 +56,7 @@ class SimulatedScanner(Descriptors):
 
     def present(self, image: NDArray[np.uint8]) -> threading.Event:
         """Queue a print, taken as 500 dpi. The event is set once it has left, read or given up on."""
-        return self._line.join(sensor.see(sensor.lay(image), self.firmware.model.turned, self.unit.corners))
+        return self._line.join(sensor.see(sensor.lay(image), protocol.TURNED, self.unit.corners))
 
     def release(self) -> None:
         """The person has had their answer, and lifts a finger that has been read."""
@@ -141,9 +141,9 @@ class SimulatedScanner(Descriptors):
             return [own] * ("unplugged" not in self._faults) + [second] * ("second_scanner" in self._faults)
 
     def library(self) -> Self:
-        for code, detail in (("no_libusb", NO_LIBUSB), ("no_usb", NO_USB)):
+        for code, cause, remedy in (NO_LIBUSB, NO_USB):
             if code in self._faults:
-                raise DeviceFault(code, detail)
+                raise DeviceFault(code, cause, remedy)
         return self
 
     def rescan(self) -> None:

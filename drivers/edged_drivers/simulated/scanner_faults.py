@@ -38,6 +38,7 @@ FAULTS = {
     "key_change": "Frames change their key part-way, until healed.",
     "plain_frames": "Frames are not scrambled, until healed.",
     "plain_frames_flagged": "Frames are not scrambled but say that they are, until healed.",
+    "greasy": "Each finger leaves its print on the glass, until healed.",
     "quick_tap": "The next finger is lifted before its frame is taken.",
     "never_lifted": "The next finger stays on the glass, until healed.",
 }

@@ -13,6 +13,9 @@ from edged_drivers.uru4000.frames import BLOCK_LIST, HEADER_BYTES, HOLD, MISSING
 from edged_drivers.uru4000.keystream import keystream
 from edged_drivers.uru4000.protocol import COLUMNS, CORNERS, LIT_COLUMNS, ROWS
 
+_GREASE = 0.25  # the share of a finger's contrast that stays on greasy glass
+_SKIN_LEVEL = 80  # in the sensor's picture
+
 
 def lay(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """A 500 dpi print on the glass: centred, and if it is much too large, centred on its ink."""
@@ -47,6 +50,12 @@ def bare_glass() -> NDArray[np.uint8]:
     glass = np.random.default_rng(0).normal(241, 2, (HEIGHT, WIDTH)).astype(np.uint8)
     glass[161:208, 138:183] -= 6
     return glass
+
+
+def left_by(finger: NDArray[np.uint8], earlier: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The residue once a finger has lifted: its own where it lay, else the earlier."""
+    touched = cv2.dilate(finger, np.ones((11, 11), np.uint8)) > _SKIN_LEVEL
+    return np.where(touched, _GREASE * finger, earlier).astype(np.uint8)
 
 
 def layout(rng: np.random.Generator) -> tuple[int, list[Block]]:

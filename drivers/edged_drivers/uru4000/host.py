@@ -12,10 +12,11 @@ from edged_drivers.uru4000.protocol import MODELS, Model
 
 SYSFS = Path("/sys/bus/usb/devices")
 
-NO_LIBUSB = "libusb is not installed. Install it with `apt install libusb-1.0-0`."
+NO_LIBUSB = ("no_libusb", "libusb is not installed", "Install it with `apt install libusb-1.0-0`.")
 NO_USB = (
-    "libusb is installed but cannot start. In a container or a sandbox, allow /dev/bus/usb, /sys and "
-    "netlink sockets."
+    "no_usb",
+    "libusb is installed but cannot start",
+    "In a container or a sandbox, allow /dev/bus/usb, /sys and netlink sockets.",
 )
 
 
@@ -90,7 +91,7 @@ class SystemHost:
             backend = usb.backend.libusb1.get_backend()
             if backend is None:  # pyusb gives None for both causes, but keeps the library if it loaded
                 loaded = usb.backend.libusb1._lib is not None
-                raise DeviceFault("no_usb", NO_USB) if loaded else DeviceFault("no_libusb", NO_LIBUSB)
+                raise DeviceFault(*(NO_USB if loaded else NO_LIBUSB))
             self._contexts.append(backend)
         return self._contexts[-1]
 
@@ -116,15 +117,18 @@ def choose(plugged: list[PluggedScanner], serial: str | None, port: str | None) 
             lines = [f'port = "{scanner.port}"' for scanner in fitting]
         raise DeviceFault(
             "several_scanners",
-            f"{len(fitting)} scanners fit this reader. Bind it to one by adding to its configuration: "
-            f"{' or '.join(lines)}.",
+            f"{len(fitting)} scanners fit this reader",
+            f"Bind it to one by adding to its configuration: {' or '.join(lines)}.",
         )
     if not plugged:
-        raise DeviceFault("no_scanner", "no scanner is plugged in. Plug one in, or check its cable and hub.")
+        raise DeviceFault(
+            "no_scanner", "no scanner is plugged in", "Plug one in, or check its cable and hub."
+        )
     wanted = " and ".join(f"{key} {value}" for key, value in (("serial", serial), ("port", port)) if value)
     raise DeviceFault(
         "no_scanner",
-        f"no scanner with {wanted} is plugged in. Plug it in, or bind the reader to one that is: "
+        f"no scanner with {wanted} is plugged in",
+        "Plug it in, or bind the reader to one that is: "
         f"{' or '.join(scanner.binding for scanner in plugged)}.",
     )
 

@@ -32,15 +32,15 @@ DESCRIPTORS = {
 }
 
 REPLUG = "If this lasts, plug it in again, and try a shorter cable or a powered hub."
-FAULTS: dict[int | None, tuple[str, str]] = {
+FAULTS: dict[int | None, tuple[str, str, str]] = {
     errno.EACCES: (
         "no_permission",
-        "cannot be opened: permission denied. Install the udev rule with `edged service install`, "
-        "then plug the scanner in again.",
+        "cannot be opened: permission denied",
+        "Install the udev rule with `edged service install`, then plug the scanner in again.",
     ),
-    errno.EBUSY: ("busy", "is held by another program. Stop fprintd, or the other edged that uses it."),
-    errno.ENODEV: ("no_scanner", "was unplugged. Plug it in again, or check its cable and hub."),
-    errno.ETIMEDOUT: ("silent", f"does not answer. {REPLUG}"),
+    errno.EBUSY: ("busy", "is held by another program", "Stop fprintd, or the other edged that uses it."),
+    errno.ENODEV: ("no_scanner", "was unplugged", "Plug it in again, or check its cable and hub."),
+    errno.ETIMEDOUT: ("silent", "does not answer", REPLUG),
 }
 
 
@@ -62,14 +62,14 @@ class Link:
                 self._device = self._find(host)
         if self._device is None:
             raise self.fault(
-                "stale_bus", "is known to the kernel but not to libusb. In a container, share /dev/bus/usb."
+                "stale_bus", "is known to the kernel but not to libusb", "In a container, share /dev/bus/usb."
             )
 
     def _find(self, host: Host) -> Any:
         return usb.core.find(backend=host.library(), bus=self.plugged.bus, address=self.plugged.address)
 
-    def fault(self, code: str, what: str) -> DeviceFault:
-        return DeviceFault(code, f"the scanner ({self.plugged}) {what}")
+    def fault(self, code: str, what: str, remedy: str = REPLUG) -> DeviceFault:
+        return DeviceFault(code, f"the scanner ({self.plugged}) {what}", remedy)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -77,7 +77,7 @@ class Link:
             yield
         # pyusb raises the last two for odd descriptors and for what a platform lacks.
         except (usb.core.USBError, ValueError, NotImplementedError) as error:
-            other = ("usb_error", f"failed a transfer: {error}. {REPLUG}")
+            other = ("usb_error", f"failed a transfer: {error}", REPLUG)
             raise self.fault(*FAULTS.get(getattr(error, "errno", None), other)) from None
 
     def claim(self) -> None:
@@ -92,7 +92,7 @@ class Link:
                     usb.util.claim_interface(self._device, face.bInterfaceNumber)
                     self.claimed = True
                     return
-        raise self.fault("usb_error", f"offers no scanner interface. {REPLUG}")
+        raise self.fault("usb_error", "offers no scanner interface")
 
     def close(self, reset: bool = False) -> None:
         """Switch off and let go. Safe in any state, after an unplug, and twice."""
@@ -118,7 +118,7 @@ class Link:
 
     def _expect(self, moved: int, size: int) -> None:
         if moved != size:
-            raise self.fault("usb_error", f"moved {moved} bytes of {size}. {REPLUG}")
+            raise self.fault("usb_error", f"moved {moved} bytes of {size}")
 
     def _receive(self, endpoint: int, size: int, timeout_ms: int) -> bytes | None:
         """None if nothing came in time. An overflow or a stall loses what was sent, and gives no bytes."""
@@ -151,7 +151,7 @@ class Link:
     def check_power(self) -> None:
         """A scanner that has died is as quiet as one that nobody touches, so it has to be asked."""
         if self.status() & LOW_POWER:
-            raise self.fault("no_power", f"lost its power. {REPLUG}")
+            raise self.fault("no_power", "lost its power")
 
     def set_mode(self, mode: Mode) -> None:
         self.write(Register.MODE, bytes([mode]))
@@ -192,7 +192,7 @@ class Link:
             if (yield from self.await_event(Event.POWER_ON, POWER_EVENT_S)):
                 return self.read(Register.INFORMATION, 16)
             yield None
-        raise self.fault("silent", f"never says that its power is on. {REPLUG}")
+        raise self.fault("silent", "never says that its power is on")
 
     def _unstick(self, status: int) -> Generator[None, None, int]:
         self.write(Register.STATUS, bytes([status & 0x0F]))
@@ -201,7 +201,7 @@ class Link:
                 return status
             time.sleep(POWER_PAUSE_S)
             yield None
-        raise self.fault("no_power", f"is stuck at status {status:#04x}. {REPLUG}")
+        raise self.fault("no_power", f"is stuck at status {status:#04x}")
 
     def _leave_low_power(self, wanted: int) -> Generator[None, None, None]:
         for _ in range(POWER_ROUNDS):
@@ -212,4 +212,4 @@ class Link:
             if self.plugged.model.authenticates:
                 self.write(Register.RESPONSE, protocol.respond(self.read(Register.CHALLENGE, 16)))
             yield None
-        raise self.fault("no_power", f"does not power up. {REPLUG}")
+        raise self.fault("no_power", "does not power up")

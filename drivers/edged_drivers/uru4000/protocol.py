@@ -12,11 +12,10 @@ from edged_drivers.events import Corners
 class Model:
     name: str
     authenticates: bool = False  # challenges the host before it powers up
-    turned: bool = False  # its picture is upside down
 
 
 MODELS = {
-    "05ba:000a": Model("U.are.U 4000B or 4500", turned=True),
+    "05ba:000a": Model("U.are.U 4000B or 4500"),
     "05ba:0007": Model("U.are.U 4000"),
     "05ba:0008": Model("U.are.U 4000 in a keyboard"),
     "045e:00bb": Model("Microsoft keyboard with reader"),
@@ -34,6 +33,9 @@ LOW_POWER, STUCK, ACTIVE = 0x80, 0x04, 0x01  # bits of the status register
 
 COLUMNS, ROWS = 384, 290
 LIT_COLUMNS = slice(12, 369)
+TURNED = (
+    True  # every model's picture is upside down: both recordings then show the sensor's mark in one place
+)
 CORNERS: Corners = ((15, 0), (371, 0), (371, 289), (15, 289))
 
 _CHALLENGE_KEY = bytes.fromhex("79ac91795ca1478e98e00f3c598f5f4b")  # the same in every unit, and no secret

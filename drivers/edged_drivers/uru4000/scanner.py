@@ -1,5 +1,6 @@
 """The scanner driver: one `Touch` for each finger laid on the glass."""
 
+import math
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -8,14 +9,15 @@ from edged_drivers.driver import DeviceFault, Driver
 from edged_drivers.events import Corners, Frame, Geometry, State, Touch
 from edged_drivers.uru4000.frames import BadFrame, decode, parse, shows_skin
 from edged_drivers.uru4000.host import Host, PluggedScanner, SystemHost, choose
-from edged_drivers.uru4000.link import REPLUG, Link, random_mask
-from edged_drivers.uru4000.protocol import CORNERS, Event, Mode
+from edged_drivers.uru4000.link import Link, random_mask
+from edged_drivers.uru4000.protocol import CORNERS, TURNED, Event, Mode
 
 SPARE_READS = 2  # in one touch, for frames that are bad or that come before the finger has landed
 IDLE_CHECK_S = 2.0
 LIFT_CHECK_S = 1.0
 AT_ONCE_S = 0.5
 COVERED_S = 15.0
+SETTLED_S = 2.0  # of no finger, before the bare glass is pictured
 
 Steps = Generator[State | Touch | None, None, None]
 
@@ -24,13 +26,14 @@ Steps = Generator[State | Touch | None, None, None]
 class ScannerSettings:
     serial: str | None = None
     port: str | None = None
-    turned: bool | None = None  # None: as the model usually is
+    turned: bool | None = None  # None: as every model is
     corners: Corners | None = None
     scrambled: bool | None = None  # None: judged from each frame
     frames_per_touch: int = 1
+    bare_glass: bool = True  # whether to picture the glass between touches
 
-    def geometry(self, plugged: PluggedScanner) -> Geometry:
-        turned = plugged.model.turned if self.turned is None else self.turned
+    def geometry(self) -> Geometry:
+        turned = TURNED if self.turned is None else self.turned
         return Geometry(turned=turned, corners=self.corners or CORNERS)
 
 
@@ -46,11 +49,12 @@ class Scanner(Driver[Touch]):
         self._mask = mask
         self._breakdowns = 0  # of an open scanner, since its last good touch; some call for a USB reset
         self._answered = False  # the finger that may still lie there has had its touch
+        self._bare: Frame | None = None
         self._strangers: set[str] = set()  # scanners seen beside the one that an unbound reader was using
 
     def _serve(self) -> Steps:
         link = Link(self._host, self._choose(), self._mask)
-        reset = False
+        reset, self._bare = False, None
         try:
             link.claim()
             information = yield from link.power_up()
@@ -75,7 +79,7 @@ class Scanner(Driver[Touch]):
         if plugged.binding in self._strangers:
             raise DeviceFault(
                 "several_scanners",
-                f"this reader's scanner is gone, and the one left ({plugged}) may be another door's. "
+                f"this reader's scanner is gone, and the one left ({plugged}) may be another door's",
                 f"To use it, add to the reader's configuration: {plugged.binding}.",
             )
         return plugged
@@ -83,11 +87,34 @@ class Scanner(Driver[Touch]):
     def _await_finger(self, link: Link, ready: State) -> Steps:
         link.set_mode(Mode.AWAIT_FINGER)
         yield ready
+        due_s = time.monotonic() + SETTLED_S if self._settings.bare_glass else math.inf
         while not (yield from link.await_event(Event.FINGER_ON, IDLE_CHECK_S)):
             yield None
             link.check_power()
+            if time.monotonic() >= due_s:
+                due_s, bare = math.inf, self._picture_glass(link)
+                yield None
+                if (yield from link.await_event(Event.FINGER_ON, AT_ONCE_S)):
+                    return  # the picture may show this finger landing, and would wipe it
+                self._bare = bare or self._bare
             if self._settings.serial is None and self._settings.port is None:
                 self._strangers |= {other.binding for other in self._host.plugged()} - {link.plugged.binding}
+
+    def _picture_glass(self, link: Link) -> Frame | None:
+        """One try. Touches are read without this picture too, so a bad frame is no fault."""
+        link.set_mode(Mode.CAPTURE)
+        try:
+            return self._frame(link)
+        except BadFrame:
+            return None
+        finally:
+            link.set_mode(Mode.AWAIT_FINGER)
+
+    def _frame(self, link: Link) -> Frame:
+        taken_s, plugged = time.monotonic(), link.plugged
+        picture = decode(parse(link.frame()), link.key, self._settings.scrambled)
+        device = f"{plugged.usb_id} {plugged.serial or plugged.port}"
+        return Frame(~picture, taken_s, device, self._settings.geometry())
 
     def _touch(self, link: Link) -> Steps:
         """Report exactly one touch, also when the scanner fails in the middle of it."""
@@ -98,31 +125,29 @@ class Scanner(Driver[Touch]):
             link.set_mode(Mode.AWAIT_LIFT)  # before the owner is kept busy, so that no lift goes unheard
         except BadFrame as bad:
             yield Touch((), bad.problem)
-            raise link.fault("bad_frames", f"sends unusable frames: {bad}. {REPLUG}") from None
+            raise link.fault("bad_frames", f"sends unusable frames: {bad}") from None
         except DeviceFault:
-            yield Touch(tuple(frames), None if frames else "device_fault")
+            yield Touch(tuple(frames), None if frames else "device_fault", self._bare)
             raise
         if frames:
             self._failures = self._breakdowns = 0
-        yield Touch(tuple(frames), None if frames else "lifted")
+        yield Touch(tuple(frames), None if frames else "lifted", self._bare)
 
     def _capture(self, link: Link, frames: list[Frame]) -> Steps:
         """Add the frames that show a finger. Raises `BadFrame` if none could even be decoded."""
-        plugged, wanted = link.plugged, self._settings.frames_per_touch
-        device = f"{plugged.usb_id} {plugged.serial or plugged.port}"
+        wanted = self._settings.frames_per_touch
         bad: list[BadFrame] = []
         link.set_mode(Mode.CAPTURE)
         for _ in range(wanted + SPARE_READS):
-            taken_s = time.monotonic()
             try:
-                picture = decode(parse(link.frame()), link.key, self._settings.scrambled)
+                frame = self._frame(link)
             except BadFrame as error:
                 bad.append(error)
                 if len(bad) > SPARE_READS and not frames:
                     raise
             else:
-                if shows_skin(picture):
-                    frames.append(Frame(~picture, taken_s, device, self._settings.geometry(plugged)))
+                if shows_skin(~frame.pixels):
+                    frames.append(frame)
                 elif frames:
                     return
             if len(frames) == wanted or len(bad) > SPARE_READS:
@@ -143,6 +168,8 @@ class Scanner(Driver[Touch]):
                 break
             link.set_mode(Mode.AWAIT_LIFT)
             if time.monotonic() - since_s >= COVERED_S:
-                fault = link.fault("covered", "feels a finger that never leaves. Clear and wipe its window.")
-                yield State(False, fault.code, str(fault))
+                fault = link.fault(
+                    "covered", "feels a finger that never leaves", "Clear and wipe its window."
+                )
+                yield State(False, fault.code, str(fault), remedy=fault.remedy)
         self._answered = False

@@ -87,8 +87,7 @@ class Worker:
         reader, frame = f"{trait}0", Frame(picture, time.monotonic(), "bench", Geometry())
         touched_s = time.perf_counter()
         if trait == "finger":
-            picture = self._glass.wiped(picture)
-            self._glass.touched(picture)
+            (picture,) = self._glass.read([picture])
         started_s, started_cpu_s = time.perf_counter(), time.process_time()
         found = self._core.matchers.roster(trait).extractor.extract(picture)
         extracted_s, extracted_cpu_s = time.perf_counter(), time.process_time()

@@ -20,7 +20,7 @@ _CABLE = "plug it in again, and try a shorter cable or a powered hub."
 def condition(name: str, state: State, simulated: bool) -> Finding:
     check = f"reader {name}"
     if state.fault:
-        cause, fix = cause_and_fix(state.detail)
+        cause, fix = (f"{state.detail}.", state.remedy) if state.remedy else cause_and_fix(state.detail)
         if simulated and state.fault != "no_model":
             fix += f" This device is simulated: end the fault with `edged simulate fault {name} --heal`."
         return fail(check, f"{state.fault}: {cause}", fix)

@@ -72,7 +72,9 @@ def through_daemon(site: Site, seconds: float) -> tuple[dict[str, Any], dict[str
     while True:
         status = site.call(Status())
         for name, one in status["readers"].items():
-            watched[name].state = State(one["ready"], one["fault"], one["detail"], one["retries"])
+            watched[name].state = State(
+                one["ready"], one["fault"], one["detail"], one["retries"], one["remedy"]
+            )
         if all(one.settled for one in watched.values()) or time.monotonic() > end_s + _SETTLE_S:
             return status, {name: watched[name] for name in status["readers"]}
         time.sleep(0.2)

@@ -1,27 +1,31 @@
-"""Wiping from a picture what earlier touches left on the glass.
+"""Wiping from a picture the residue that is known to lie on one scanner's glass.
 
-A regular's greasy print would otherwise open the door for whoever next touches a corner of the window. It is
-known by lying exactly where that finger lay, and by being much fainter than the finger was.
+`contact.pressed` needs a bolder finger beside a residue to tell it by. Without one, a residue is known by
+lying in step with the bare glass's picture, or with a recent touch that was much bolder.
 """
 
+from collections import deque
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from edged.traits.base import Image
+from edged.traits.finger.contact import Mask, pressed, wiped
 from edged.traits.finger.flow import blur
 from edged.transforms.directional import Floats
 
 # Lengths are at half size. Checked on residues made from real prints, never on a real residue.
-_WINDOW = 8.0  # wide enough that two fingers' ridges seldom keep in step across it
-_LEAST_CORRELATION = 0.5
-_FAINTER = 0.45
-_LEAST_CONTRAST = 1.5  # grey levels; anything less is not a finger on the glass
+_WINDOW_PX = 8.0  # wide enough that two fingers' ridges seldom keep in step across it
+_LEAST_CORRELATION = 0.5  # within that window
+_LEAST_OVERALL_CORRELATION = 0.2  # two separate touches seldom reach it, even of one finger
+_OF_A_TOUCH = 0.45  # the most of a touch's contrast that its residue has
+_OF_BARE_GLASS = 2.0  # the most by which a residue gains in contrast, as under warm breath
 _MARGIN = np.ones((9, 9), np.uint8)
+_REMEMBERED_TOUCHES = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Ridges:
     """Each is [row, column], at half size."""
 
@@ -30,38 +34,61 @@ class _Ridges:
 
 
 class Glass:
-    """One scanner's window. It keeps, in memory only, the ridges that last lay on each part of it."""
+    """One scanner's window. It keeps, in memory only, the ridges of its last few touches."""
 
     def __init__(self) -> None:
-        self._left: _Ridges | None = None
+        self._touches: deque[_Ridges] = deque(maxlen=_REMEMBERED_TOUCHES)
 
-    def wiped(self, image: Image) -> Image:
-        now, left = _ridges(image), self._left
-        if left is None or left.wave.shape != now.wave.shape:
-            return image
-        product, ours, theirs = (
-            blur(one * other, _WINDOW)
-            for one, other in ((now.wave, left.wave), (now.wave, now.wave), (left.wave, left.wave))
-        )
-        faint = now.contrast < _FAINTER * left.contrast
-        in_step = product**2 > _LEAST_CORRELATION**2 * ours * theirs  # grease may show light or dark
-        residue = np.asarray(cv2.dilate((faint & in_step).view(np.uint8), _MARGIN), np.uint8) & faint
-        if not residue.any():
-            return image
-        covered = cv2.resize(residue, image.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        return np.where(covered, cv2.GaussianBlur(image, (0, 0), 5), image).astype(np.uint8)
+    def read(self, pictures: list[Image], bare: Image | None = None) -> list[Image]:
+        """The upright pictures of one touch, each with only the ridges that were pressed on the glass.
 
-    def touched(self, image: Image) -> None:
-        """Take note of a picture that `wiped` gave."""
-        now, left = _ridges(image), self._left
-        if left is not None and left.wave.shape == now.wave.shape:
-            bare = now.contrast < np.maximum(_LEAST_CONTRAST, _FAINTER * left.contrast)
-            now = _Ridges(np.where(bare, left.wave, now.wave), np.where(bare, left.contrast, now.contrast))
-        self._left = now
+        `bare` is a picture of the glass from before the touch. The touch is remembered for the next ones.
+        """
+        on_glass = None if bare is None else _ridges(bare)
+        cleaned, fresh = [], []
+        for picture in pictures:
+            now = _ridges(picture)
+            residue = self._left_by_touches(now)
+            if on_glass is not None:
+                residue |= _residue(now, on_glass, _OF_BARE_GLASS)
+            kept = pressed(picture)
+            cleaned.append(wiped(kept, residue) if residue.any() else kept)
+            fresh.append(_Ridges(now.wave * ~residue, now.contrast * ~residue))
+        if fresh:
+            self._touches.append(max(fresh, key=lambda ridges: ridges.contrast.mean()))
+        return cleaned
+
+    def _left_by_touches(self, now: _Ridges) -> Mask:
+        """A touch whose residue still shows is remembered anew, so that repeated tries cannot push it out."""
+        residue = np.zeros(now.wave.shape, np.bool_)
+        for touch in list(self._touches):
+            if (left := _residue(now, touch, _OF_A_TOUCH)).any():
+                residue |= left
+                self._touches.remove(touch)
+                self._touches.append(touch)
+        return residue
 
 
 def _ridges(image: Image) -> _Ridges:
-    half = cv2.resize(image.astype(np.float32), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).astype(np.float32)
     detail = half - blur(half, 1.5)
     contrast = blur(np.abs(detail), 2.5)
     return _Ridges(np.asarray(detail / (contrast + 0.2), np.float32), contrast)
+
+
+def _residue(now: _Ridges, left: _Ridges, most: float) -> Mask:
+    """Where the ridges are those that were left, at no more than `most` times their contrast."""
+    nowhere = np.zeros(now.wave.shape, np.bool_)
+    if left.wave.shape != now.wave.shape:
+        return nowhere
+    faint = now.contrast < most * left.contrast
+    ours, theirs = now.wave * faint, left.wave * faint
+    # Squared, since grease may show light or dark.
+    least = _LEAST_OVERALL_CORRELATION**2 * np.vdot(ours, ours) * np.vdot(theirs, theirs)
+    if np.vdot(ours, theirs) ** 2 <= least:
+        return nowhere
+    both, own, other = (
+        blur(product, _WINDOW_PX) for product in (now.wave * left.wave, now.wave**2, left.wave**2)
+    )
+    in_step = faint & (both**2 > _LEAST_CORRELATION**2 * own * other)
+    return np.asarray(faint & (cv2.dilate(in_step.view(np.uint8), _MARGIN) > 0))

@@ -5,8 +5,7 @@ import threading
 
 import numpy as np
 
-from edged_drivers.events import Geometry, State
-from edged_drivers.geometry import upright
+from edged_drivers.events import State
 from edged_drivers.uru4000.host import SystemHost
 from edged_drivers.uru4000.protocol import Mode
 from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
@@ -44,4 +43,4 @@ for event in Scanner(ScannerSettings(serial=sys.argv[1]), host, mask=lambda: 0x5
         assert event.fault is None, event
     else:
         (frame,), stop.touched = event.frames, True
-        np.save(sys.argv[2], upright(frame.pixels, Geometry(turned=frame.geometry.turned)))
+        np.save(sys.argv[2], frame.pixels)

@@ -33,20 +33,22 @@ def test_a_serial_number_cannot_write_into_the_configuration():
 @pytest.mark.parametrize(("serial", "port"), [("{AB-2}", None), ("ab-2", None), (None, "1-2.3")])
 def test_a_binding_picks_its_scanner_and_never_another(serial, port):
     assert choose([FRONT, BACK], serial, port) == BACK
-    with pytest.raises(DeviceFault, match="AB-1") as refused:
+    with pytest.raises(DeviceFault, match=r"is plugged in$") as refused:
         choose([FRONT], serial, port)
-    assert refused.value.code == "no_scanner"
+    assert refused.value.code == "no_scanner" and "AB-1" in refused.value.remedy
 
 
 def test_two_scanners_and_no_binding_are_refused_with_both_bindings():
-    with pytest.raises(DeviceFault, match=r"AB-1.* or .*AB-2") as refused:
+    with pytest.raises(DeviceFault, match=r"^2 scanners fit this reader$") as refused:
         choose([FRONT, BACK], None, None)
     assert refused.value.code == "several_scanners"
+    assert 'serial = "{AB-1}" or serial = "{AB-2}"' in refused.value.remedy
 
 
 def test_scanners_that_share_a_serial_number_are_told_apart_by_port():
-    with pytest.raises(DeviceFault, match=r'port = "1-1" or port = "2-1"'):
+    with pytest.raises(DeviceFault) as refused:
         choose([FRONT, PluggedScanner("05ba:000a", "2-1", "{AB-1}", 2, 2)], "{AB-1}", None)
+    assert 'port = "1-1" or port = "2-1"' in refused.value.remedy
 
 
 @pytest.mark.parametrize(

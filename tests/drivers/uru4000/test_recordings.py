@@ -6,16 +6,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import usb.core
 from PIL import Image
 
+from edged_drivers.geometry import upright
 from edged_drivers.simulated import sensor
 from edged_drivers.simulated.firmware import Unit
 from edged_drivers.simulated.scanner import SimulatedScanner
 from edged_drivers.uru4000.frames import MISSING, SCRAMBLED, assemble, descramble, parse
 from edged_drivers.uru4000.link import Link
+from edged_drivers.uru4000.scanner import ScannerSettings
 
 SERIALS = {"4500": "{FB0B9071-2E08-7742-BC16-2FAA247CEF66}", "msv2": "be815dad-15e4-0745-aa30-41debcac5913"}
 KEYS = {"4500": 0x544409D6, "msv2": 0xDB896F5F}
@@ -68,7 +71,19 @@ def test_replay_through_libusb_is_pixel_exact(folder, name, tool, tmp_path, cont
     command = [tool("umockdev-run"), "--device", folder / "device", "--pcap", recording, "--", *program]
     run = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (run.returncode, run.stdout.split()) == (0, ["10", "20", "12", "70"]), run.stderr
-    assert np.array_equal(np.load(tmp_path / "p.npy"), Image.open(folder / "capture.png").convert("L"))
+    saved = np.array(Image.open(folder / "capture.png").convert("L"))  # libfprint turns only the 4500's
+    assert np.array_equal(np.load(tmp_path / "p.npy"), saved[::-1, ::-1] if name == "4500" else saved)
+
+
+def test_both_models_show_the_sensors_square_where_upright_prints_have_it(transfers, name):
+    """The mean of `fvc2004-db2b` has it round row 184. Unturned, both recordings have it above row 135."""
+    raw = parse(payload(transfers, "frame"))
+    picture = upright(
+        ~assemble(raw.blocks, descramble(raw, lambda _: KEYS[name])), ScannerSettings().geometry()
+    )
+    around, square = (cv2.blur(picture.astype(np.float32), (side, side)) for side in (61, 45))
+    darker = (around - square)[110:260, 110:220]
+    assert 110 + darker.max(axis=1).argmax() == pytest.approx(184, abs=12)
 
 
 def test_each_stage_has_the_recorded_digest(transfers, name):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from edged_drivers import driver
-from edged_drivers.events import Geometry
+from edged_drivers.events import Geometry, Touch
 from edged_drivers.geometry import upright
 from edged_drivers.simulated.fingers import impression
 from edged_drivers.simulated.firmware import Unit
 from edged_drivers.simulated.scanner import SimulatedScanner
 from edged_drivers.uru4000 import link, scanner
 from edged_drivers.uru4000.host import PluggedScanner
-from edged_drivers.uru4000.protocol import MODELS, Mode
+from edged_drivers.uru4000.protocol import MODELS, Mode, Register
 from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
 from tests.drivers.running import Running
 
@@ -57,6 +57,7 @@ def hurry(monkeypatch):
         (scanner, "LIFT_CHECK_S", 0.03),
         (scanner, "AT_ONCE_S", 0.03),
         (scanner, "COVERED_S", 0.2),
+        (scanner, "SETTLED_S", 60),
     ]:
         monkeypatch.setattr(module, name, value)
 
@@ -77,9 +78,9 @@ def run(device):
         yield run
 
 
-def shows(touch, image):
+def shows(touch, image, least=0.99):
     seen = upright(touch.frames[0].pixels, touch.frames[0].geometry)
-    return np.corrcoef(seen[10:-10, 50:-50].ravel(), image[10:-10, 50:-50].ravel())[0, 1] > 0.99
+    return np.corrcoef(seen[10:-10, 50:-50].ravel(), image[10:-10, 50:-50].ravel())[0, 1] > least
 
 
 def touches(run, device, image):
@@ -94,7 +95,7 @@ def reads_once(run, device, image=PRINT):
 
 
 def test_every_fault_has_a_test():
-    tested = {*LASTING, *REOPENED, *UNNOTICED, *SPOILING, "quick_tap", "never_lifted"}
+    tested = {*LASTING, *REOPENED, *UNNOTICED, *SPOILING, "quick_tap", "never_lifted", "greasy"}
     assert tested == set(SimulatedScanner.FAULTS)
 
 
@@ -106,7 +107,7 @@ def test_every_model_reads_touches_in_turn(usb_id, at_once):
     with running(device) as run:
         run.until([device.present(image) for image in images][-1].is_set)
     assert all(shows(touch, image) for touch, image in zip(run.readings, images, strict=True))
-    assert run.readings[0].frames[0].geometry.turned == (usb_id == "05ba:000a")
+    assert run.readings[0].frames[0].geometry.turned
 
 
 def test_settings_reach_the_frames(device):
@@ -125,6 +126,64 @@ def test_the_scrambled_setting_overrules_the_frame(device, fault, scrambled):
     assert touch.problem == "scrambled" if scrambled else not shows(touch, PRINT)
 
 
+@pytest.fixture
+def modes(device, monkeypatch):
+    """The modes that the scanner is set to, with no wait before the bare glass is pictured."""
+    monkeypatch.setattr(scanner, "SETTLED_S", 0)
+    seen, write = [], device.firmware.write
+
+    def noting(register, data):
+        if register == Register.MODE:
+            seen.append(data[0])
+        write(register, data)
+
+    monkeypatch.setattr(device.firmware, "write", noting)
+    return seen
+
+
+def idle(run, device):
+    """Long enough, in transfers, for the bare glass to be pictured."""
+    enough = device.transfers + 20
+    run.until(lambda: device.transfers > enough)
+
+
+def test_a_restarted_driver_pictures_once_what_was_left_on_the_glass(device, modes):
+    device.inject("greasy")
+    with running(device) as run:
+        assert touches(run, device, PRINT)[0].bare is None
+    modes.clear()
+    with running(device) as run:
+        run.ready()
+        idle(run, device)
+        assert modes.count(Mode.CAPTURE) == 1 and not run.readings
+        (touch,) = touches(run, device, OTHER)
+    assert shows(Touch((touch.bare,)), PRINT, 0.9)
+
+
+def test_a_picture_that_may_show_a_landing_finger_is_not_taken_for_bare_glass(device, modes):
+    with running(device) as run:
+        frame = device.firmware.frame
+        device.firmware.frame = lambda: (modes.count(Mode.CAPTURE) == 1 and device.present(PRINT), frame())[1]
+        touch = run.reading()
+    assert shows(touch, PRINT) and touch.bare is None
+
+
+def test_a_bad_picture_of_the_bare_glass_is_no_fault(device, modes):
+    device.inject("empty_frame")
+    with running(device) as run:
+        run.ready()
+        idle(run, device)
+        assert Mode.CAPTURE in modes and reads_once(run, device)
+    assert not any(state.fault for state in run.states)
+
+
+def test_picturing_the_bare_glass_can_be_switched_off(device, modes):
+    with running(device, bare_glass=False) as run:
+        run.ready()
+        idle(run, device)
+    assert Mode.CAPTURE not in modes
+
+
 def test_a_touch_is_reported_before_the_lift(run, device):
     left = device.present(PRINT)
     assert shows(run.reading(), PRINT)
@@ -136,7 +195,8 @@ def test_a_touch_is_reported_before_the_lift(run, device):
 @pytest.mark.parametrize("fault", LASTING)
 def test_a_lasting_fault_is_named_and_heals(run, device, fault):
     device.inject(fault)
-    assert not run.fault(LASTING[fault]).ready
+    state = run.fault(LASTING[fault])
+    assert not state.ready and state.remedy.endswith(".") and ". " not in state.detail
     device.heal()
     assert run.ready().retries == 1
     assert reads_once(run, device)

@@ -20,10 +20,9 @@ from edged.evaluation.peer import NbisExtractor
 from edged.host.images import read_image
 from edged.traits.finger import descriptors, flow, method, pairing, ridges, seeds, shortlist
 from edged.traits.finger.compare import compare
-from edged.traits.finger.residue import Glass
 from edged.traits.finger.template import pack, unpack
 from edged.transforms import steered
-from tests.traits.finger.frames import over_residue, scanned
+from tests.traits.finger.frames import scanned
 from tests.traits.finger.prints import METHOD, enrolled, extract
 
 SETS = ("uareu", "fvc2002-db1b", "fvc2004-db2b")
@@ -82,26 +81,6 @@ def doors(data):
         print(name, "files", dict(door(everyone)))
         print(name, "scanned probes", dict(door(everyone, probes=scanned)))
         print(name, "harder probes", dict(door(everyone, probes=lambda image: harder(image, rng))))
-
-
-def residue(data):
-    """After each touch of an enrolled finger, a stranger covers all, half or none of what it left."""
-    for name in SETS:
-        everyone, grants = fingers(data, name), Counter()
-        gallery = enrolled([accepted(finger[:4]) for finger in everyone[::2]])
-        touches = [
-            (one[n], other[n])
-            for one, other in zip(everyone[::2], everyone[1::2], strict=True)
-            for n in range(4, 8)
-        ]
-        for (regular, stranger), strength, covered in itertools.product(touches, (0.1, 0.35), (1, 0.5, 0)):
-            glass, seen = Glass(), over_residue(stranger, regular, strength, covered)
-            glass.touched(regular)
-            for kind, image in ("as seen", seen), ("wiped", glass.wiped(seen)):
-                grants[kind] += any(
-                    gallery.search(t)[0].fmr * len(gallery) <= RISK for t in accepted([image])
-                )
-        print(name, 6 * len(touches), "tries", dict(grants))
 
 
 def gradient_flow(detail, observe):
