@@ -283,7 +283,9 @@ def host_mirror(log: TextIO) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=Path, required=True, help="a folder that holds every pretrained model")
+    parser.add_argument(
+        "--models", type=Path, required=True, help="a folder that holds every pretrained model"
+    )
     parser.add_argument("--mirror", help="a Debian mirror; by default, the one that this host's apt uses")
     parser.add_argument("--bare", type=Path, help="where to keep the bare tree between runs")
     options = parser.parse_args()

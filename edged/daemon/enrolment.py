@@ -77,7 +77,7 @@ class Enroller:
         """Whether a palm's samples carry marks of the camera's own. None when they cannot tell."""
         if self.roster.trait != "palm":
             return False
-        return shows_dirt([upright(sample.frame.pixels, sample.frame.geometry) for sample in samples])
+        return shows_dirt([(upright(one.frame.pixels, one.frame.geometry), one.template) for one in samples])
 
     def passes_trial(self, samples: Sequence[Sample], trial: Sample) -> bool:
         """Would a door take this new sample for these references?"""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image, Template
-from edged.traits.palm.code import REFERENCE, TEXTURE_SIZE, encode, reference_of, stored_texture, texture_of
+from edged.traits.palm.code import TEXTURE_SIZE, encode, record_of, texture_of
 
 REFERENCES = 4
 
@@ -52,14 +52,16 @@ def _retaken(template: Template, rng: np.random.Generator) -> Template:
     Two of them then differ in 22% of their bits, as two real takes do. Encoding each would take four
     times as long.
     """
-    original, (down, right) = reference_of(template), rng.integers(-1, 2, 2)
+    record, (down, right) = record_of(template).copy(), rng.integers(-1, 2, 2)
+    original = record["reference"]
     sites = np.unpackbits(original["coarse"].view(np.uint8), bitorder="little").reshape(16, 16, 4)
     coarse = np.packbits(_moved(sites, down, right), bitorder="little")
     fine = _moved(original["fine"].reshape(2, 32, 32).transpose(1, 2, 0), 2 * down, 2 * right)
     code = np.concatenate([coarse, fine.transpose(2, 0, 1).ravel()])
     code ^= np.bitwise_and.reduce(rng.integers(0, 2**64, (3, len(code) // 8), np.uint64)).view(np.uint8)
-    reference = np.array((code[:128].view("<u8"), code[128:], original["spread"]), REFERENCE)
-    return reference.tobytes() + _moved(stored_texture(template), 4 * down, 4 * right).tobytes()
+    original["coarse"], original["fine"] = code[:128].view("<u8"), code[128:]
+    record["texture"] = _moved(record["texture"], 4 * down, 4 * right)
+    return record.tobytes()
 
 
 def _moved(sites: NDArray[Any], down: int, right: int) -> NDArray[Any]:

@@ -8,10 +8,10 @@ from edged.daemon.enrolment import Enroller, Sample
 from edged.daemon.guided import Guided
 from edged.daemon.roster import Roster
 from edged.domain.errors import EdgedError
+from edged.evaluation import cameras
 from edged.host.images import read_image
 from edged_drivers.events import Frame, Geometry
 from tests.rig import picture, until
-from tests.traits import cameras
 
 
 def names(rig):

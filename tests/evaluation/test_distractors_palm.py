@@ -1,5 +1,5 @@
 from edged.evaluation.distractors_palm import people
-from tests.traits.palm.measure import gallery_of
+from edged.evaluation.palm_trials import gallery_of
 
 
 def test_a_seed_gives_the_same_people_of_four_different_references():

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
+from edged.evaluation import cameras, palm_trials
 from edged.host.images import read_image
 from edged.traits.base import Place
 from edged.traits.flicker import Limits, without_bands
-from tests.traits import cameras
 from tests.traits.face import scenes
-from tests.traits.palm import measure
 from tests.traits.palm.generated import extract, frame
 
 MIDDLE, LIMITS = Place(0.5, 0.375, 0.3), Limits(cycles=1.2, slope=0.6)
@@ -38,8 +37,8 @@ def test_a_palm_is_recognised_under_a_flickering_lamp(cycles, depth):
     def shown(hand, take):
         return extract(cameras.banded(frame(hand, take), cycles, depth, rng))
 
-    gallery = measure.gallery_of([shown(hand, 0).template] for hand in range(3))
-    assert [measure.verdict(gallery, shown(hand, 1)) for hand in range(4)] == [0, 1, 2, "unknown"]
+    gallery = palm_trials.gallery_of([shown(hand, 0).template] for hand in range(3))
+    assert [palm_trials.verdict(gallery, shown(hand, 1)) for hand in range(4)] == [0, 1, 2, "unknown"]
 
 
 def test_bands_do_not_make_strangers_faces_alike(shared):

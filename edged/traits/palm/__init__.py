@@ -5,16 +5,24 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from edged.domain.errors import EdgedError
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
     from edged.traits.base import Extraction, Image, Method, Review
 
+DETECTOR_FILE, LANDMARKS_FILE = "palm_detection_full.tflite", "hand_landmark_full.tflite"
+_WITHOUT_MODELS = "hands in front of a room, in shadow or with closed fingers are often not found"
+
 
 def _load(models: Models) -> Method:
+    from edged.traits.palm.landmarks import Landmarker
     from edged.traits.palm.method import PalmMethod
 
-    return PalmMethod()
+    try:
+        return PalmMethod(Landmarker(models))
+    except EdgedError:  # the models are optional, and `doctor` says what is lost
+        return PalmMethod()
 
 
 def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
@@ -32,4 +40,5 @@ DESCRIPTOR = Descriptor(
     agreement_fmr=1e-4,
     lowest_fmr=1e-12,
     fooled_by="a picture of a palm",
+    optional_models=((DETECTOR_FILE, _WITHOUT_MODELS), (LANDMARKS_FILE, _WITHOUT_MODELS)),
 )

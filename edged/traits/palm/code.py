@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.base import Image, Observer, Template, ignore
+from edged.traits.palm.hand import Hand
+from edged.traits.palm.lens import OUTLINE_SITES, VIEW, outline_of, view_of
+from edged.traits.palm.region import REGION_PX
 from edged.transforms.directional import Floats, Wedges, pyramid, split
 
-SIZE = 128
 # Narrow wedges give more independent bits. On `tongji-roi`, the signs of all eight set genuine palms a third
 # further from strangers than the index of the strongest does.
 FINE = Wedges(level=2, directions=8, half_width_deg=25)
@@ -22,10 +24,17 @@ REFERENCE = np.dtype(
         ("coarse", "<u8", 16),  # a word a row of 16 sites, 8 px apart; every other direction of level 3
         ("fine", "u1", 2 * 32 * 32),  # [real or quadrature, row, column], 4 px apart; a bit a direction
         ("spread", "<f4"),  # how widely chance agreement with this code varies
+        ("view", VIEW),
     ]
 )
 TEXTURE_SIZE = 64
-"""A template is a `REFERENCE`, which a gallery keeps, and then the texture, which a probe needs."""
+TEMPLATE = np.dtype(
+    [
+        ("reference", REFERENCE),  # a gallery keeps only this; a probe needs the rest
+        ("texture", "i1", (TEXTURE_SIZE, TEXTURE_SIZE)),
+        ("outline", "i1", (OUTLINE_SITES, OUTLINE_SITES)),
+    ]
+)
 
 _UNIT = 32  # steps of the stored texture to one standard deviation
 _FAINTEST = 0.002  # the least contrast that is raised to full strength
@@ -70,27 +79,35 @@ def texture_of(region: Image, skin: NDArray[np.bool_]) -> NDArray[np.int8]:
 
 
 def levels_of(texture: NDArray[np.int8]) -> tuple[Floats, Floats]:
-    """The fine and the coarse level, SIZE x SIZE."""
-    full = cv2.resize(texture.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)
+    """The fine and the coarse level, REGION_PX a side."""
+    full = cv2.resize(texture.astype(np.float32), (REGION_PX, REGION_PX), interpolation=cv2.INTER_CUBIC)
     _, fine, coarse = pyramid(full, 3)
     return fine, coarse
 
 
-def encode(texture: NDArray[np.int8], observe: Observer = ignore) -> Template:
+def encode(
+    texture: NDArray[np.int8], held: tuple[Image, Hand] | None = None, observe: Observer = ignore
+) -> Template:
+    """`held` is the frame and the hand that the texture was cut from, where those are known."""
     fine, coarse = levels_of(texture)
     if observe is not ignore:
         observe("texture", texture)
         observe("fine sub-bands", split(fine, FINE))
         observe("coarse sub-bands", split(coarse, COARSE))
     signs = np.stack([split(fine[2:, 2:], FINE, step=4, quadrature=odd) > 0 for odd in (False, True)])
-    outline = split(coarse[4:, 4:], COARSE, step=8)[::2] > 0
+    coarse_signs = split(coarse[4:, 4:], COARSE, step=8)[::2] > 0
     observe("code", signs[0].view(np.uint8))
-    reference = np.zeros((), REFERENCE)
-    reference["coarse"] = np.packbits(outline.transpose(1, 2, 0), bitorder="little").view("<u8")
+    record = np.zeros((), TEMPLATE)
+    record["texture"], reference = texture, record["reference"]
+    if held:
+        record["outline"] = outline = outline_of(*held)
+        reference["view"] = view_of(*held, outline)
+        observe("outline", outline)
+    reference["coarse"] = np.packbits(coarse_signs.transpose(1, 2, 0), bitorder="little").view("<u8")
     reference["fine"] = np.bitwise_or.reduce(signs * _BIT_VALUES, axis=1).ravel()
     softness = cv2.norm(coarse, cv2.NORM_L1) / (cv2.norm(fine, cv2.NORM_L1) + 1)
     reference["spread"] = _spread(signs[0].reshape(8, -1).view(np.uint8)) * max(softness, 1) ** _BLUR_POWER
-    return reference.tobytes() + texture.tobytes()
+    return record.tobytes()
 
 
 def reference_of(template: Template) -> np.void:
@@ -98,8 +115,9 @@ def reference_of(template: Template) -> np.void:
     return reference
 
 
-def stored_texture(template: Template) -> NDArray[np.int8]:
-    return np.frombuffer(template, np.int8, offset=REFERENCE.itemsize).reshape(TEXTURE_SIZE, TEXTURE_SIZE)
+def record_of(template: Template) -> np.void:
+    record: np.void = np.frombuffer(template, TEMPLATE, 1)[0]
+    return record
 
 
 @kernel

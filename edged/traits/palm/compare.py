@@ -7,12 +7,15 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.bits import popcount
+from edged.traits.palm.lens import LensMap
 from edged.traits.palm.poses import (
     MARGIN,
     PITCH,
     PLACEMENTS,
     POSE_STARTS,
     REMOTENESS,
+    SCALES,
+    TURNS_DEG,
     Bytes,
     Integers,
     Probe,
@@ -28,6 +31,19 @@ _STIFFNESS = 0.005  # agreement lost for each squared step that a block moves
 _HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)  # bits
 _NEAR = np.argsort(REMOTENESS, kind="stable")[:256]
 _GROUPS = 8
+_WIDE_PLAY = 4  # steps of 2 px
+_OUT = 1 << 12  # more bits than a block has
+
+# Set on palms 1 to 100 of `casia-hand` under painted smears. Points are complex, x + iy.
+_LENS_REACH_PX = 3.0  # dirt agrees with itself when laid this near
+_LENS_POSE_PX = 12.0  # the same, for the coarse code
+_MOVES = 2 * (np.arange(-_WIDE_PLAY, _WIDE_PLAY + 1) + 1j * np.arange(-_WIDE_PLAY, _WIDE_PLAY + 1)[:, None])
+_BLOCK_PX = 32
+_BLOCKS = _BLOCK_PX * (np.arange(4) - 1.5 + 1j * (np.arange(4)[:, None] - 1.5))
+_TURNS = (np.exp(1j * np.radians(TURNS_DEG))[:, None] * SCALES).ravel()[PLACEMENTS[:, 0]]
+_SHIFTS = PLACEMENTS[:, 2] + 1j * PLACEMENTS[:, 1]
+
+Flags = NDArray[np.bool_]
 
 
 def glance(probe: Probe, coarse: Words) -> Integers:
@@ -51,6 +67,24 @@ def agreements(probe: Probe, coarse: Words, fine: Bytes, rows: Integers) -> Floa
         _PROMISING,
         _STIFFNESS,
     )
+
+
+def agreement_off_lens(probe: Probe, coarse: Words, fine: Bytes, lens: LensMap) -> float:
+    """The agreement with one reference, when no block may be laid on what the same spot of the lens saw.
+
+    Dirt draws the coarse code to itself, so the best poses away from the lens's are tried as well.
+    """
+    askew, apart = lens.turn / _TURNS - 1, lens.shift / _TURNS - _SHIFTS
+    on_lens = np.abs(apart) + _BLOCK_PX * np.abs(askew) < _LENS_POSE_PX
+    marks, tried = np.empty(len(PLACEMENTS), np.int32), np.empty((2, _TRIED_POSES), np.int64)
+    for best, handicaps in zip(tried, (_HANDICAPS, _HANDICAPS + _OUT * on_lens), strict=True):
+        _rank_poses(probe.coarse, coarse, POSE_STARTS, handicaps, marks, best)
+    fits = []
+    for index in set(tried.ravel().tolist()):
+        lens_moves = askew[index] * _BLOCKS + apart[index]
+        barred = np.abs(_MOVES[:, :, None] - lens_moves[:, None, None]) < _LENS_REACH_PX
+        fits.append(_fit(probe.fine.ravel(), fine, PLACEMENTS[index], _WIDE_PLAY, 2, _STIFFNESS, barred))
+    return max(fits)
 
 
 @kernel
@@ -115,8 +149,13 @@ def _rank_poses(
 
 
 @kernel
-def _fit(canvas: Bytes, fine: Bytes, placement: Integers, play: int, planes: int, stiffness: float) -> float:
-    """Agreement when each of 4x4 blocks may move `play` steps of 2 px, at a growing price."""
+def _fit(
+    canvas: Bytes, fine: Bytes, placement: Integers, play: int, planes: int, stiffness: float, barred: Flags
+) -> float:
+    """Agreement when each of 4x4 blocks may move `play` steps of 2 px, at a growing price.
+
+    `barred` is [strip, down, right, block in the strip], the moves that a block may not make; or empty.
+    """
     pose, top, left = placement[0], (placement[1] + MARGIN) // 2, (placement[2] + MARGIN) // 2
     price = int(stiffness * 256 * planes * 16)
     total = 0
@@ -134,6 +173,10 @@ def _fit(canvas: Bytes, fine: Bytes, placement: Integers, play: int, planes: int
                         fine, plane * 1024 + strip * 256, canvas, at + plane * PITCH**2, PITCH
                     )
                     p, q, r, s = p + counts[0], q + counts[1], r + counts[2], s + counts[3]
+                if len(barred):
+                    bars = barred[strip, down + play, right + play]
+                    p, q = p + _OUT * bars[0], q + _OUT * bars[1]
+                    r, s = r + _OUT * bars[2], s + _OUT * bars[3]
                 a, b, c, d = min(a, p), min(b, q), min(c, r), min(d, s)
         total += a + b + c + d
     return 1 - total / (4096 * planes)
@@ -156,18 +199,18 @@ def _agreements(
     """A quick fit of a few poses; only a promising one earns the wide fit, which can only score higher."""
     out = np.empty(len(rows), np.float32)
     marks, tried = np.empty(len(placements), np.int32), np.empty(poses, np.int64)
-    quick = np.empty(poses)
+    quick, free = np.empty(poses), np.empty((0, 0, 0, 0), np.bool_)
     for index in range(len(rows)):
         code = fine[rows[index]]
         _rank_poses(placed, coarse[rows[index]], starts, handicaps, marks, tried)
         top = -math.inf
         for rank in range(poses):
-            quick[rank] = _fit(canvas, code, placements[tried[rank]], 1, 1, stiffness)
+            quick[rank] = _fit(canvas, code, placements[tried[rank]], 1, 1, stiffness, free)
             top = max(top, quick[rank])
         best = -math.inf
         for rank in range(poses):
             if quick[rank] == top or quick[rank] > promising:
-                play = 4 if quick[rank] > promising else 1
-                best = max(best, _fit(canvas, code, placements[tried[rank]], play, 2, stiffness))
+                play = _WIDE_PLAY if quick[rank] > promising else 1
+                best = max(best, _fit(canvas, code, placements[tried[rank]], play, 2, stiffness, free))
         out[index] = best
     return out

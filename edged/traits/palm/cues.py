@@ -2,7 +2,7 @@
 
 The weights are a logistic fit, of the right trio against the others and against no hand at all, on palms
 1 to 100 of `casia-hand` and 1 to 10 of `coep-hand` under varied backgrounds, light, turns, rings, pegs and
-closed fingers, and on faces and clutter.
+closed fingers, and on faces and clutter. `edged measure palm fit-finder` makes such a fit.
 """
 
 import math
@@ -66,7 +66,9 @@ _PICTURE = {
 }
 SCREENING, SHAPE_WEIGHTS = np.array([_SHAPE[cue] for cue in sorted(_SHAPE)], np.float32).T
 PICTURE_WEIGHTS = np.array([_PICTURE[cue] for cue in sorted(_PICTURE)], np.float32)
-PRIOR = -13.7
+_PRIOR = -13.7
+WEIGHTS = np.concatenate([SHAPE_WEIGHTS, PICTURE_WEIGHTS, [_PRIOR]], dtype=np.float32)
+"""For the final evidence: the shape's cues, the picture's, and a constant."""
 
 
 @inline

@@ -7,8 +7,10 @@ import numpy as np
 from edged.traits.base import Candidate, Template
 from edged.traits.palm import risk
 from edged.traits.palm.code import REFERENCE, reference_of
-from edged.traits.palm.compare import agreements, glance
+from edged.traits.palm.compare import agreement_off_lens, agreements, glance
+from edged.traits.palm.lens import SAME_OUTLINE_CORRELATION, VIEW, lens_map, outline_correlation
 from edged.traits.palm.poses import Integers, Probe, prepare
+from edged.transforms.directional import Floats
 
 PAGE = 2048
 SHORTLIST = 600
@@ -24,8 +26,20 @@ class _Page:
         self.coarse = np.zeros((PAGE, *REFERENCE["coarse"].shape), np.uint64)
         self.fine = np.zeros((PAGE, *REFERENCE["fine"].shape), np.uint8)
         self.spread = np.zeros(PAGE, np.float32)
+        self.views = np.zeros(PAGE, VIEW)
         self.keys = np.zeros(PAGE, np.int64)
         self.used = 0
+
+    def scores(self, probe: Probe, rows: Integers) -> Floats:
+        """Whatever stands out from chance is compared again, without what dirt could have given it."""
+        agreement, spreads = agreements(probe, self.coarse, self.fine, rows), self.spread[rows]
+        for index in np.flatnonzero(risk.score(agreement, probe.spread, spreads) > risk.CERTAIN_UP_TO):
+            row = rows[index]
+            lens = lens_map(probe.view, self.views[row])
+            if lens and outline_correlation(probe.outline, self.views[row], lens) < SAME_OUTLINE_CORRELATION:
+                off_lens = agreement_off_lens(probe, self.coarse[row], self.fine[row], lens)
+                agreement[index] = min(agreement[index], off_lens)
+        return risk.score(agreement, probe.spread, spreads)
 
 
 class PalmGallery:
@@ -46,12 +60,12 @@ class PalmGallery:
         for slot, record in zip(self._slots[key], records, strict=True):
             page, row = self._pages[slot // PAGE], slot % PAGE
             page.coarse[row], page.fine[row] = record["coarse"], record["fine"]
-            page.spread[row], page.keys[row] = record["spread"], key
+            page.spread[row], page.views[row], page.keys[row] = record["spread"], record["view"], key
 
     def remove(self, key: int) -> None:
         for slot in self._slots.pop(key, ()):
             page, row = self._pages[slot // PAGE], slot % PAGE
-            page.coarse[row], page.fine[row] = 0, 0
+            page.coarse[row], page.fine[row], page.views["outline"][row] = 0, 0, 0
             self._vacated.append(slot)
 
     def search(self, probe: Template) -> list[Candidate]:
@@ -81,9 +95,8 @@ class PalmGallery:
         numbers, rows = np.divmod(slots, PAGE)
         scores = np.empty(len(slots))
         for number in np.unique(numbers):
-            page, here = self._pages[number], numbers == number
-            agreement = agreements(probe, page.coarse, page.fine, rows[here])
-            scores[here] = risk.score(agreement, probe.spread, page.spread[rows[here]])
+            here = numbers == number
+            scores[here] = self._pages[number].scores(probe, rows[here])
         return scores
 
     def _vacant_slot(self) -> int:

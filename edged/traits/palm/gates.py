@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edged.traits.base import Image, Refusal
-from edged.traits.palm.hand import HAND_EVIDENCE, Hand
+from edged.traits.palm.hand import HAND_EVIDENCE, SURE_EVIDENCE, Hand
 from edged.traits.palm.region import Mask
 from edged.transforms.directional import pyramid
 
@@ -30,7 +30,6 @@ _LEAST_SHARPNESS = 0.55
 _NOISE_SHARE = 0.1  # of the finest level's power, which sensor noise also puts into the next
 
 _GUESS_EVIDENCE = 2.0  # needed when a valley is hidden
-_SURE_EVIDENCE = 4.0
 _SKIN_PEAKEDNESS = 1.55  # palms have 1.3 to 1.45; a wall or a cheek with an edge in it has more
 
 
@@ -77,7 +76,7 @@ def refusal_for(condition: Condition, hand: Hand | None) -> Refusal | None:
         (condition.sharpness < _LEAST_SHARPNESS, TOO_DARK if condition.brightness < _DIM else BLURRED),
     )
     fault = next((refusal for failed, refusal in gates if failed), None)
-    if hand is None or hand.evidence >= _SURE_EVIDENCE:
+    if hand is None or hand.evidence >= SURE_EVIDENCE:
         return fault
     # A doubtful outline is believed only around a faultless palm, and sooner if that looks like skin.
     evidence = hand.evidence + (2 if condition.peakedness < _SKIN_PEAKEDNESS else -1)

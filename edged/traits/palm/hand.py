@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image, Observer, ignore
-from edged.traits.palm.cues import PICTURE_WEIGHTS, PRIOR, SCREENING, SHAPE_WEIGHTS, picture_cues, shape_cues
+from edged.traits.palm.cues import SCREENING, WEIGHTS, picture_cues, shape_cues
 from edged.traits.palm.trios import find_trios
 from edged.traits.palm.valleys import CONTRAST, DX, DY, X, Y, edge_sums, find_valleys
 from edged.transforms.directional import Floats
 
 _SEARCH_PIXELS = 320 * 240
 _TONES = np.log(np.arange(256, dtype=np.float32) + 16)
-_EXAMINED = 80  # trios whose shape earns them a look at the picture
+_EXAMINED = 80  # trios
 _LEAST_EVIDENCE = -4.0
 HAND_EVIDENCE = 1.0
 """Below this, no hand is in view."""
+SURE_EVIDENCE = 4.0
+"""From here on, a hand is believed whatever the state of its palm."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,12 @@ class Hand:
 
     origin: NDArray[np.float64]  # (x, y), midway between the outer valleys
     across: NDArray[np.float64]  # from one outer valley to the other; a quarter turn on lies the palm
-    valleys_seen: int
-    evidence: float  # the log odds that this is a hand
+    valleys_seen: int = 3
+    evidence: float = math.inf  # the log odds that this is a hand
+
+    @property
+    def beyond_doubt(self) -> bool:
+        return self.evidence >= SURE_EVIDENCE and self.valleys_seen == 3
 
     @property
     def span(self) -> float:
@@ -40,31 +46,59 @@ class Hand:
         return np.array([-self.across[1], self.across[0]])
 
 
+@dataclass(frozen=True)
+class Trios:
+    """The ways to read a frame as a hand. They were sought in `small`, a smoothed and reduced copy."""
+
+    valleys: Floats  # [trio, 3, column]
+    shapes: Floats  # [trio, cue]
+    small: Image
+    tone: Floats
+    enlargement: NDArray[np.float64]  # (x, y), from `small` to the frame
+
+    def screened(self, weights: Floats = SCREENING) -> NDArray[np.intp]:
+        """Those whose shape earns them a look at the picture."""
+        return np.argsort(-(self.shapes @ weights))[:_EXAMINED]
+
+    def cues(self, chosen: NDArray[np.intp]) -> Floats:
+        """[chosen, cue], in the order of `WEIGHTS`."""
+        soft = np.asarray(cv2.blur(self.tone, (5, 5)), np.float32)
+        pictures = picture_cues(self.valleys[chosen], self.tone, soft)
+        return np.hstack([self.shapes[chosen], pictures, np.ones((len(chosen), 1), np.float32)])
+
+    def tips(self, chosen: NDArray[np.intp]) -> NDArray[np.float64]:
+        """[chosen, 3, (x, y)], in the frame."""
+        return (self.valleys[chosen][..., [X, Y]] + 0.5) * self.enlargement - 0.5
+
+
+def trios_in(image: Image, observe: Observer = ignore) -> Trios:
+    scale = min(math.sqrt(_SEARCH_PIXELS / image.size), 1)
+    reduced = resized(image, (round(image.shape[1] * scale), round(image.shape[0] * scale)))
+    small = np.asarray(cv2.GaussianBlur(reduced, (3, 3), 0), np.uint8)
+    tone = np.asarray(cv2.LUT(small, _TONES), np.float32)
+    edges = edge_sums(tone)
+    valleys = find_valleys(small, tone, edges)
+    if observe is not ignore:
+        observe("possible valleys", _marked(small, valleys))
+    trios = find_trios(valleys)
+    return Trios(trios, shape_cues(trios, edges), small, tone, np.divide(image.shape, small.shape)[::-1])
+
+
 def find_hand(image: Image, observe: Observer = ignore) -> Hand | None:
-    """The likeliest hand, however doubtful, unless nothing comes near to being one."""
+    """The likeliest hand of a grey frame, however doubtful, unless nothing comes near to being one."""
     if min(image.shape) < 32 or max(image.shape) > 8 * min(image.shape):
         return None
-    scale = min(math.sqrt(_SEARCH_PIXELS / image.size), 1)
-    small = resized(image, (round(image.shape[1] * scale), round(image.shape[0] * scale)))
-    grey = np.asarray(cv2.GaussianBlur(small, (3, 3), 0), np.uint8)
-    tone = np.asarray(cv2.LUT(grey, _TONES), np.float32)
-    edges = edge_sums(tone)
-    valleys = find_valleys(grey, tone, edges)
-    if observe is not ignore:
-        observe("possible valleys", _marked(grey, valleys))
-
-    trios = find_trios(valleys)
-    shapes = shape_cues(trios, edges)
-    examined = np.argsort(-(shapes @ SCREENING))[:_EXAMINED]
-    pictures = picture_cues(trios[examined], tone, np.asarray(cv2.blur(tone, (5, 5)), np.float32))
-    evidence = PRIOR + shapes[examined] @ SHAPE_WEIGHTS + pictures @ PICTURE_WEIGHTS
+    trios = trios_in(image, observe)
+    examined = trios.screened()
+    evidence = trios.cues(examined) @ WEIGHTS
     if evidence.max(initial=-np.inf) < _LEAST_EVIDENCE:
         return None
-    best = trios[examined[evidence.argmax()]]
+    best = examined[[evidence.argmax()]]
+    valleys, (first, _, last) = trios.valleys[best][0], trios.tips(best)[0]
     if observe is not ignore:
-        observe("finger valleys", _marked(grey, best))
-    first, _, last = (best[:, [X, Y]] + 0.5) * np.divide(image.shape, grey.shape)[::-1] - 0.5
-    return Hand((first + last) / 2, last - first, int((best[:, CONTRAST] > 0).sum()), float(evidence.max()))
+        observe("finger valleys", _marked(trios.small, valleys))
+    seen = int((valleys[:, CONTRAST] > 0).sum())
+    return Hand((first + last) / 2, last - first, seen, float(evidence.max()))
 
 
 def _marked(grey: Image, valleys: Floats) -> Image:

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.base import Template
-from edged.traits.palm.code import COARSE, FINE, SIZE, levels_of, reference_of, stored_texture
+from edged.traits.palm.code import COARSE, FINE, levels_of, record_of
+from edged.traits.palm.lens import Outline
+from edged.traits.palm.region import REGION_PX
 from edged.transforms.directional import Floats, split
 
 Bytes = NDArray[np.uint8]
@@ -19,7 +21,7 @@ TURNS_DEG = np.arange(-3, 4) * 6.0
 SCALES = np.array([1.1**power for power in range(-2, 3)])
 MARGIN = 32
 """Pixels of canvas around the region: the widest shift and the widest play of a block."""
-PITCH = (SIZE + 2 * MARGIN) // 4
+PITCH = (REGION_PX + 2 * MARGIN) // 4
 _SHIFTS = np.arange(-24, 25, 4)
 
 
@@ -42,10 +44,13 @@ class Probe:
     coarse: Words  # [row, placement]
     fine: Bytes  # [pose, row phase, column phase, real or quadrature, PITCH, PITCH]; phases are 2 px apart
     spread: float
+    view: np.void
+    outline: Outline
 
 
 def prepare(template: Template) -> Probe:
-    fine_level, coarse_level = levels_of(stored_texture(template))
+    record = record_of(template)
+    fine_level, coarse_level = levels_of(record["texture"])
     real, quadrature = split(fine_level, FINE), split(fine_level, FINE, quadrature=True)
     wide = split(coarse_level, COARSE, step=2)
     fine = np.empty((len(TURNS_DEG), len(SCALES), 2, 2, 2, PITCH, PITCH), np.uint8)
@@ -59,7 +64,9 @@ def prepare(template: Template) -> Probe:
     return Probe(
         _coarse_rows(coarse.reshape(poses, 2, 2, PITCH // 2, PITCH // 2), PLACEMENTS),
         fine.reshape(poses, *fine.shape[2:]),
-        float(reference_of(template)["spread"]),
+        float(record["reference"]["spread"]),
+        record["reference"]["view"],
+        record["outline"],
     )
 
 

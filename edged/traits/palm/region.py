@@ -8,6 +8,7 @@ from edged.traits.base import Image, Observer, Place, ignore
 from edged.traits.flicker import Limits, without_bands
 from edged.traits.palm.hand import HAND_EVIDENCE, Hand, find_hand, resized
 
+REGION_PX = 128
 SIDE_SPANS = 1.4
 CENTRE_SPANS = 0.85
 
@@ -27,10 +28,16 @@ def cut(image: Image, size: int) -> Image | None:
 def locate(image: Image, observe: Observer = ignore) -> tuple[Image, Hand | None]:
     """The frame without any bands of flicker, and the likeliest hand in it."""
     hand = find_hand(image, observe)
-    if hand is None or (evened := without_bands(image, place_of(hand, image), _BANDS)) is None:
+    if hand is None or (evened := without_flicker(image, hand)) is image:
         return image, hand
     observe("without flicker", evened)
     return evened, find_hand(evened) or hand
+
+
+def without_flicker(image: Image, hand: Hand) -> Image:
+    """The frame itself, unless bands lie across this hand."""
+    evened = without_bands(image, place_of(hand, image), _BANDS)
+    return image if evened is None else evened
 
 
 def cut_hand(image: Image, hand: Hand, size: int) -> Image:

@@ -11,7 +11,7 @@ from edged.transforms.directional import Floats
 Doubles = NDArray[np.float64]
 
 _CHANCE = 0.0462  # strangers' usual agreement after a full search, per unit of both codes' spread
-_CERTAIN_UP_TO = 1.14  # 1.06 covers strangers; the rest is for a person's other hand, seen in a mirror
+CERTAIN_UP_TO = 1.14  # 1.06 covers strangers; the rest is for a person's other hand, seen in a mirror
 _DECADE = 0.1  # of score; the observed rate falls tenfold every 0.06 to 0.09
 
 
@@ -22,4 +22,4 @@ def score(agreement: Floats, probe_spread: float, reference_spreads: Floats) -> 
 
 def fmr(scores: Doubles, references: NDArray[np.int64]) -> Doubles:
     """An exponential tail, heavier than any observed, summed over the references that had a chance."""
-    return np.asarray(np.minimum(references * 10 ** ((_CERTAIN_UP_TO - scores) / _DECADE), 1))
+    return np.asarray(np.minimum(references * 10 ** ((CERTAIN_UP_TO - scores) / _DECADE), 1))

@@ -1,7 +1,7 @@
 import numpy as np
 
+from edged.evaluation import palm_trials
 from edged_drivers.simulated.hands import impression
-from tests.traits.palm import measure
 
 
 def test_an_impression_is_a_repeatable_camera_frame():
@@ -12,6 +12,6 @@ def test_an_impression_is_a_repeatable_camera_frame():
 
 
 def test_generated_hands_match_themselves_and_not_each_other():
-    gallery = measure.gallery_of(measure.templates([impression(hand, 0)] for hand in range(8)))
+    gallery = palm_trials.gallery_of(palm_trials.templates([impression(hand, 0)] for hand in range(8)))
     probes = [(hand, impression(hand, take)) for hand in range(12) for take in (1, 2)]
-    assert measure.tally(gallery, probes) == {"right": 16, "unknown": 8}
+    assert palm_trials.tally(gallery, probes) == {"right": 16, "unknown": 8}

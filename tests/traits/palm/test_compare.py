@@ -39,9 +39,12 @@ def test_the_best_placements_of_the_best_poses_are_tried(probe, references):
     np.testing.assert_array_equal(tried, order[np.sort(firsts)[:3]])
 
 
-@pytest.mark.parametrize(("play", "planes"), [(1, 1), (4, 2)])
-def test_each_block_takes_its_cheapest_move_even_at_the_canvas_s_edge(probe, references, play, planes):
+@pytest.mark.parametrize(("play", "planes", "barred_share"), [(1, 1, 0), (4, 2, 0), (4, 2, 0.5)])
+def test_each_block_takes_its_cheapest_free_move_even_at_the_canvas_s_edge(
+    probe, references, play, planes, barred_share
+):
     fine = references[1][0]
+    barred = np.random.default_rng(0).random((4, 2 * play + 1, 2 * play + 1, 4)) < barred_share
     extremes = [*poses.PLACEMENTS[:, 1:].argmin(axis=0), *poses.PLACEMENTS[:, 1:].argmax(axis=0)]
     for placement in poses.PLACEMENTS[[0, 700, -1, *extremes]]:
         costs = []
@@ -50,8 +53,10 @@ def test_each_block_takes_its_cheapest_move_even_at_the_canvas_s_edge(probe, ref
             window = probe.fine[placement[0], y % 2, x % 2, :planes, y // 2 :, x // 2 :][:, :32, :32]
             bits = differing(window, fine.reshape(2, 32, 32)[:planes]).reshape(planes, 4, 8, 4, 8)
             costs.append(bits.sum(axis=(0, 2, 4)) + 2 * planes * ((down - play) ** 2 + (right - play) ** 2))
+            costs[-1][barred[:, down, right]] = 10**6
         expected = 1 - np.min(costs, axis=0).sum() / (4096 * planes)
-        assert compare._fit(probe.fine.ravel(), fine, placement, play, planes, 2 / 256) == expected
+        bars = barred if barred_share else barred[:0]
+        assert compare._fit(probe.fine.ravel(), fine, placement, play, planes, 2 / 256, bars) == expected
 
 
 def test_a_probe_in_its_own_pose_is_its_own_reference(probe):
@@ -64,7 +69,7 @@ def test_a_probe_in_its_own_pose_is_its_own_reference(probe):
 
 @pytest.mark.parametrize("turn", [0.0, 0.2, -0.3])
 def test_signs_are_steered_between_directions_and_through_a_half_turn(turn):
-    bands = split(code.levels_of(code.stored_texture(template(0, 0)))[0], code.FINE, quadrature=True)
+    bands = split(code.levels_of(code.record_of(template(0, 0))["texture"])[0], code.FINE, quadrature=True)
     circle, at = np.concatenate([bands, -bands]), np.arange(8) + turn * 8 / np.pi
     below, share = np.floor(at).astype(int), (at % 1)[:, None, None]
     expected = np.packbits((1 - share) * circle[below] + share * circle[below + 1] > 0, 0, "little")[0]

@@ -60,14 +60,14 @@ def test_a_key_scores_as_its_best_reference_and_pays_for_each():
     assert three.fmr / one.fmr == pytest.approx(3)
 
 
-def test_a_growing_gallery_never_takes_more_than_2500_bytes_a_reference():
+def test_a_growing_gallery_never_takes_more_than_2600_bytes_a_reference():
     gallery, references, count = PalmGallery(), [template(0, 0)] * 4, 2 * PAGE
     tracemalloc.start()
     for key in range(count):
         gallery.add(key, references)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert 2000 < peak / (4 * count) < 2500
+    assert 2000 < peak / (4 * count) < 2600
 
 
 def test_a_key_needs_a_reference():

@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+from edged.evaluation import palm_scenes as scenes
 from edged.traits.palm.hand import find_hand
 from edged.traits.palm.levels import level_lines
 from edged.traits.palm.region import cut, in_view, skin_of
 from edged.traits.palm.trios import find_trios
 from edged.traits.palm.valleys import COLUMNS, CONTRAST, DY, X, Y, edge_sums, edginess, find_valleys
-from tests.traits.palm import scenes
 from tests.traits.palm.generated import frame
 
 

@@ -1,0 +1,51 @@
+"""`edged measure palm`"""
+
+from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli.commands.measure import group
+
+app = typer.Typer()
+
+
+class Study(StrEnum):
+    STRANGERS = "strangers"
+    BACKGROUNDS = "backgrounds"
+    ROOMS = "rooms"
+    FLICKER = "flicker"
+    DIRT = "dirt"
+    CUTTERS = "cutters"
+    RISK = "risk"
+    CASCADE = "cascade"
+    FIT_FINDER = "fit-finder"
+    FIT_LANDMARKS = "fit-landmarks"
+
+
+@group.command()
+def palm(
+    study: Annotated[Study, typer.Argument(help="docs/palm.md describes each.")],
+    data: Annotated[Path, typer.Argument(help="A folder that holds palm/SET and face/SET.")],
+    people: Annotated[int, typer.Option(min=1, help="The size of the gallery in `cascade`.")] = 10_000,
+) -> None:
+    """Repeat a study of palms, or fit the weights of a hand finder."""
+    from edged.evaluation import palm_fit, palm_studies
+
+    studies: dict[Study, Callable[[Path], palm_studies.Rows]] = {
+        Study.STRANGERS: palm_studies.strangers,
+        Study.BACKGROUNDS: palm_studies.backgrounds,
+        Study.ROOMS: palm_studies.rooms,
+        Study.FLICKER: palm_studies.flicker,
+        Study.DIRT: palm_studies.dirt,
+        Study.CUTTERS: palm_studies.cutters,
+        Study.RISK: palm_studies.risk,
+        Study.CASCADE: partial(palm_studies.cascade, size=people),
+        Study.FIT_FINDER: palm_fit.finder,
+        Study.FIT_LANDMARKS: palm_fit.landmarks,
+    }
+    for label, result in studies[study](data):
+        print(f"{label}: {dict(result) if isinstance(result, dict) else result}", flush=True)
