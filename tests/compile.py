@@ -2,7 +2,7 @@
 
 from concurrent.futures import ProcessPoolExecutor
 
-from edged.daemon.warm_up import warm_up
+from edged.recognition.warm_up import warm_up
 from edged.recognition import methods
 
 

@@ -21,7 +21,7 @@ import PIL.Image
 
 from edged.cli.main import main
 from edged.door.client import Door, Link, Verdict
-from edged.site.site import Site
+from edged.admin.site import Site
 from edged.wire.messages import Alarm
 from edged.wire.pairing import Pairing
 from edged_drivers.simulated import fingers, hands

@@ -1,1 +1,1 @@
-"""People, schedules and door rules: pure functions of identity, door and time."""
+"""The decision, as pure functions: nothing here holds a lock or reads a clock, a file or a database."""

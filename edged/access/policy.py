@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from edged.access.person import Person
 from edged.access.schedule import Schedule
 from edged.domain import names
-from edged.domain.errors import EdgedError
-
-EVERY_DOOR = "*"
+from edged.domain.errors import NotFoundError
+from edged.domain.people import EVERY_DOOR, Person, limit_text
 
 
 @dataclass(frozen=True)
@@ -26,64 +24,111 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Opening:
+    """Hours during which a door stands unlocked. They never hold on a holiday."""
+
+    door: str
+    hours: str
+    first_in: bool = False  # only once a permitted person has come
+
+    def __str__(self) -> str:
+        once = ", once a permitted person has come" if self.first_in else ""
+        return f"door {self.door} stands unlocked {self.hours}, except on holidays{once}"
+
+
+@dataclass(frozen=True)
 class Policy:
     grouped: bool = False  # set by the first group and never cleared: removing the last one opens nothing
     groups: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     holidays: tuple[date, ...] = ()
+    openings: tuple[Opening, ...] = ()
     locked: tuple[str, ...] = ()  # doors in lock-down
+    in_doubt: bool = False  # the store was altered or is an old copy, so a restriction may be missing
 
     def locked_down(self, door: str) -> bool:
         return door in self.locked or EVERY_DOOR in self.locked
 
     def group(self, name: str) -> str:
-        if names.fold(name) not in self.groups:
-            raise EdgedError(f"there is no group {name!r}", "Add it", "group add")
-        return names.fold(name)
+        for group in self.groups:
+            if names.key(group) == names.key(name):
+                return group
+        raise NotFoundError.among("group", name, self.groups, "group list")
+
+    def rules_for(self, person: Person, door: str) -> list[Rule]:
+        return [r for r in self.rules if r.group in person.groups and r.door in (door, EVERY_DOOR)]
+
+    def gives(self, person: Person, door: str) -> bool:
+        """Whether the door is theirs at some time."""
+        if person.visit:
+            return door in person.visit.doors
+        return not self.grouped or bool(self.rules_for(person, door))
 
 
 @dataclass(frozen=True)
 class Ruling:
-    allowed: bool
     reason: str
     because: str  # the rule that decided, in words; it never holds a person's name
+
+    @property
+    def allowed(self) -> bool:
+        return self.reason == "granted"
 
 
 def judge(policy: Policy, person: Person, door: str, local: datetime | None) -> Ruling:
     """May this person pass? `local` is the site's time, or None while the clock is not trusted."""
+    if policy.in_doubt:
+        return Ruling("tampered", "the store cannot be trusted until its alarm is acknowledged")
     if policy.locked_down(door):
-        return Ruling(False, "lockdown", f"door {door} is in lock-down")
+        return Ruling("lockdown", f"door {door} is in lock-down")
     if person.suspended:
-        return Ruling(False, "suspended", "the person is suspended")
+        return Ruling("suspended", "the person is suspended")
     return _by_dates(person, local) or _by_rules(policy, person, door, local)
+
+
+def stands_open(policy: Policy, door: str, local: datetime | None, last_entry: datetime | None) -> bool:
+    """Whether the door is to be unlocked now. `last_entry` is when it last let a member of staff in."""
+    opening = next((one for one in policy.openings if one.door == door), None)
+    if opening is None or local is None or policy.in_doubt or policy.locked_down(door):
+        return False
+    for span in Schedule.parse(opening.hours).spans:
+        day = span.started_on(local)
+        came = last_entry is not None and last_entry <= local and span.started_on(last_entry) == day
+        if day and day not in policy.holidays and (came or not opening.first_in):
+            return True
+    return False
 
 
 def _by_dates(person: Person, local: datetime | None) -> Ruling | None:
     if person.valid_from is None and person.valid_until is None:
         return None
     if local is None:
-        return Ruling(False, "clock_untrusted", "the person has validity dates and the clock is not trusted")
-    if person.valid_from and local.date() < person.valid_from:
-        return Ruling(False, "not_yet_valid", f"the person's access begins on {person.valid_from}")
-    if person.valid_until and local.date() > person.valid_until:
-        return Ruling(False, "expired", f"the person's last day was {person.valid_until}")
+        return Ruling("clock_untrusted", "the person has validity dates and the clock is not trusted")
+    state = person.state(local)
+    if state == "not_yet_valid" and person.valid_from:
+        return Ruling(state, f"the person's access begins on {limit_text(person.valid_from)}")
+    if state == "expired" and person.valid_until:
+        return Ruling(state, f"the person's access lasted until {limit_text(person.valid_until)}")
     return None
 
 
 def _by_rules(policy: Policy, person: Person, door: str, local: datetime | None) -> Ruling:
+    if person.visit:
+        reason = "granted" if policy.gives(person, door) else "not_allowed"
+        return Ruling(reason, f"the visit is for door {' and '.join(person.visit.doors)}")
     if not policy.grouped:
-        return Ruling(True, "granted", "the site has no groups, so everyone may use every door")
-    rules = [r for r in policy.rules if r.group in person.groups and r.door in (door, EVERY_DOOR)]
+        return Ruling("granted", "the site has no groups, so everyone may use every door")
+    rules = policy.rules_for(person, door)
     if not rules:
         groups = f"no rule gives door {door} to {' or '.join(person.groups)}"
-        return Ruling(False, "not_allowed", groups if person.groups else "the person is in no group")
+        return Ruling("not_allowed", groups if person.groups else "the person is in no group")
     for rule in rules:
         holidays = () if rule.on_holidays else policy.holidays
         if rule.hours is None or (local and Schedule.parse(rule.hours).covers(local, holidays)):
-            return Ruling(True, "granted", str(rule))
+            return Ruling("granted", str(rule))
     listed = "; ".join(map(str, rules))
     if local is None:
-        return Ruling(False, "clock_untrusted", f"the clock is not trusted, and {listed}")
+        return Ruling("clock_untrusted", f"the clock is not trusted, and {listed}")
     if any(rule.hours and Schedule.parse(rule.hours).covers(local) for rule in rules):
-        return Ruling(False, "holiday", f"it is a holiday, and {listed}")
-    return Ruling(False, "outside_hours", f"it is {local:%a %H:%M}, and {listed}")
+        return Ruling("holiday", f"it is a holiday, and {listed}")
+    return Ruling("outside_hours", f"it is {local:%a %H:%M}, and {listed}")

@@ -1,41 +1,40 @@
-"""Which traits a door asks for: `finger`, `finger+palm`, `finger|face+palm`."""
+"""Which factors a door asks for: `finger`, `finger+palm`, `finger|card+pin`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from edged.domain.errors import EdgedError
-from edged.domain.factors import TRAITS, Trait
+from edged.domain.factors import FACTORS, Factor
 
-Way = frozenset[Trait]
-"""Traits that open a door together."""
-
-FACE_ALONE: Way = frozenset({"face"})
+FactorSet = frozenset[Factor]
+"""Factors that open a door together."""
 
 
 @dataclass(frozen=True)
 class Requirement:
-    ways: tuple[Way, ...]
+    alternatives: tuple[FactorSet, ...]
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
-        ways: list[Way] = []
+        alternatives: list[FactorSet] = []
         for part in text.lower().split("|"):
             words = [word.strip() for word in part.split("+")]
-            way = frozenset(trait for trait in TRAITS if trait in words)
-            if len(way) != len(words):
+            factors = frozenset(factor for factor in FACTORS if factor in words)
+            if len(factors) != len(words):
                 raise EdgedError(
-                    f"{text!r} is not a trait rule",
-                    "Join finger, palm and face with + (both) or | (either), as in finger+palm",
+                    f"{text!r} is not a factor rule",
+                    "Join finger, palm, face, card, pin and qr with + (both) or | (either), as in card+pin",
                 )
-            ways.append(way)
-        return cls(tuple(dict.fromkeys(ways)))
+            alternatives.append(factors)
+        return cls(tuple(dict.fromkeys(alternatives)))
 
     @property
-    def traits(self) -> tuple[Trait, ...]:
-        return in_order(frozenset().union(*self.ways))
+    def factors(self) -> tuple[Factor, ...]:
+        return in_order(frozenset().union(*self.alternatives))
 
     def __str__(self) -> str:
-        return "|".join("+".join(in_order(way)) for way in self.ways)
+        return "|".join("+".join(in_order(factors)) for factors in self.alternatives)
 
 
-def in_order(traits: Way) -> tuple[Trait, ...]:
-    return tuple(trait for trait in TRAITS if trait in traits)
+def in_order(factors: Iterable[Factor]) -> tuple[Factor, ...]:
+    return tuple(sorted(set(factors), key=FACTORS.index))

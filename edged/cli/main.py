@@ -2,20 +2,22 @@
 
 import argparse
 import functools
-import importlib
+import importlib.metadata
 import io
 import os
 import pkgutil
 import resource
-import sqlite3
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 from pydantic import ValidationError
 
 from edged.cli import commands
+from edged.domain import names
 from edged.domain.errors import EdgedError
+from edged.store.database import DatabaseError
 from edged.wire.messages import first_problem
 
 
@@ -26,9 +28,24 @@ def build() -> typer.Typer:
         add_completion=False,
         rich_markup_mode="markdown",
     )
+    app.callback()(_options)
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"edged {importlib.metadata.version('edged')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @functools.cache
@@ -53,11 +70,12 @@ def main() -> None:
     try:
         _command()(_take_site(sys.argv[1:]), prog_name="edged")
     except EdgedError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(names.printable(f"error: {error}"))
     except ValidationError as error:  # an argument that no message may carry
         sys.exit(f"error: {first_problem(error)}. Correct that argument.")
-    except sqlite3.Error as error:
+    except DatabaseError as error:
         sys.exit(f"error: the store cannot be used: {error}. Run `edged doctor` to find the cause.")
     except OSError as error:
         subject = error.filename or "a file or device"
-        sys.exit(f"error: {subject}: {error.strerror or error}. Check its path, permissions and free space.")
+        cause = names.printable(f"{subject}: {error.strerror or error}")
+        sys.exit(f"error: {cause}. Check its path, permissions and free space.")

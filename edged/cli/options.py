@@ -1,10 +1,17 @@
 """Arguments and options that several commands share."""
 
+import contextlib
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from edged.admin.site import Site
+from edged.cli.output import remark
+from edged.config.loader import ConfigError
+from edged.domain.people import Limit
 
 
 class TraitName(StrEnum):
@@ -13,6 +20,37 @@ class TraitName(StrEnum):
     face = "face"
 
 
+class FactorName(StrEnum):
+    finger = "finger"
+    palm = "palm"
+    face = "face"
+    card = "card"
+    pin = "pin"
+    qr = "qr"
+
+
+def limit(text: str) -> Limit:
+    """A day, or a day and a time on the site's wall clock."""
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo:
+        raise ValueError("give the site's own time, without a zone")
+    return moment if len(text) > len("YYYY-MM-DD") else moment.date()
+
+
+def limit_option(what: str, *names: str) -> Any:
+    return typer.Option(*names, parser=limit, metavar="'YYYY-MM-DD [HH:MM]'", help=what)
+
+
+def open_site(folder: Path) -> Site:
+    """Says so if edged.toml has a mistake; commands that need no settings work all the same."""
+    site = Site(folder)
+    with contextlib.suppress(ConfigError):
+        if site.config and site.config_fault:
+            remark(f"warning: the last good configuration is in use, because {site.config_fault}")
+    return site
+
+
+PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="Their name, employee id or id.")]
 DEFAULT_SITE = Path("/var/lib/edged")
 
 SiteOption = Annotated[

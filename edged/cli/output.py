@@ -12,6 +12,7 @@ from rich.progress import TaskID
 from rich.table import Table
 from rich.text import Text
 
+from edged.domain import names
 from edged.domain.progress import Progress
 
 
@@ -19,18 +20,41 @@ def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False), flush=True)
 
 
+def say(text: str) -> None:
+    """A line that holds text from outside, such as a file's name."""
+    print(names.printable(text), flush=True)
+
+
 def remark(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(names.printable(text), file=sys.stderr, flush=True)
+
+
+def some(names: Sequence[str], most: int = 20) -> str:
+    more = f", and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Cells are shown as plain text, whatever they hold."""
+    if not sys.stdout.isatty():
+        _print_plain(
+            [
+                list(header),
+                *(["" if cell is None else names.printable(str(cell)) for cell in row] for row in rows),
+            ]
+        )
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in header:
         table.add_column(Text(title), overflow="fold")
     for row in rows:
-        table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+        table.add_row(*(Text("" if cell is None else names.printable(str(cell))) for cell in row))
+    Console().print(table)
+
+
+def _print_plain(lines: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print("\n".join("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 @contextmanager

@@ -1,22 +1,30 @@
 """edged.toml, checked."""
 
 import zoneinfo
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from edged.access.requirement import Requirement
+from edged.access.evidence import Direction
+from edged.access.requirement import FactorSet, Requirement
+from edged.access.snapshot import DoorRules, Passback
 from edged.config import loader
-from edged.config.loader import ConfigError, Mistake, Table
-from edged.domain.errors import EdgedError
-from edged.domain.factors import Trait
+from edged.config.loader import Mistake, Table
+from edged.domain.errors import EdgedError, NotFoundError
+from edged.domain.factors import Factor, as_trait
 from edged.domain.names import IDENTIFIER
 from edged.recognition.methods import DEFAULTS, METHODS
+from edged.traits import DESCRIPTORS
 from edged.wire.pairing import ENDPOINT
 
 DEFAULT_FUSION = "default"
-_SCANNER_KEYS = {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch", "frame_s"}
-_CAMERA_KEYS = {"camera", "format", "width", "height", "fps", "mirrored"}
+DeviceKind = Literal["scanner", "camera", "keyboard", "osdp"]
+_DEVICE_KEYS: dict[DeviceKind, set[str]] = {
+    "scanner": {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch"},
+    "camera": {"camera", "format", "width", "height", "fps", "mirrored"},
+    "keyboard": {"port", "number_format"},
+    "osdp": {"line", "address", "baud", "key_file"},
+}
 
 Identifier = Annotated[str, Field(pattern=IDENTIFIER)]
 Risk = Annotated[float, Field(gt=0, le=0.5)]
@@ -24,8 +32,10 @@ Point = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class ReaderConfig(Table):
-    trait: Trait
+    trait: Factor
     simulated: bool = False
+    direction: Direction = "in"
+    liveness: bool | None = None
     serial: str | None = None
     port: str | None = None
     turned: bool | None = None
@@ -39,12 +49,35 @@ class ReaderConfig(Table):
     height: Annotated[int, Field(ge=120, le=4096)] | None = None
     fps: Annotated[int, Field(ge=1, le=120)] | None = None
     mirrored: bool | None = None
+    number_format: Literal["decimal", "hex"] | None = None
+    line: str | None = None
+    address: Annotated[int, Field(ge=0, le=126)] = 0
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    key_file: str | None = None
+
+    @property
+    def device(self) -> DeviceKind:
+        if trait := as_trait(self.trait):
+            return DESCRIPTORS[trait].device
+        return "camera" if self.trait == "qr" else "osdp" if self.line else "keyboard"
+
+    @property
+    def judges_liveness(self) -> bool:
+        wanted = not self.simulated if self.liveness is None else self.liveness
+        return wanted and self._has_judge()
+
+    def _has_judge(self) -> bool:
+        trait = as_trait(self.trait)
+        return trait is not None and DESCRIPTORS[trait].liveness is not None
 
     @model_validator(mode="after")
     def _keys_fit_device(self) -> Self:
-        foreign = self.model_fields_set & (_CAMERA_KEYS if self.trait == "finger" else _SCANNER_KEYS)
-        if foreign:
+        own = {"trait", "simulated", "direction", *_DEVICE_KEYS[self.device]}
+        own |= {"frame_s"} if self.device == "scanner" else {"liveness"} if self._has_judge() else set()
+        if foreign := self.model_fields_set - own:
             raise Mistake(f"{min(foreign)} is not a setting of a {self.trait} reader", "Remove it")
+        if self.line and not self.key_file:
+            raise Mistake("an OSDP reader needs a key for its secure channel", "Name a file in `key_file`")
         return self
 
     @field_validator("corners")
@@ -61,7 +94,7 @@ class ReaderConfig(Table):
         return corners
 
     def device_settings(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"trait", "simulated", "frame_s"}, exclude_none=True)
+        return self.model_dump(include=_DEVICE_KEYS[self.device], exclude_none=True)
 
 
 class DoorConfig(Table):
@@ -71,6 +104,8 @@ class DoorConfig(Table):
     window_s: Annotated[float, Field(gt=0, le=120)] = 10.0
     false_accept: Risk | None = None
     allow_face_alone: bool = False
+    two_person: bool = False
+    passback: Passback = "off"
 
     @property
     def requirement(self) -> Requirement:
@@ -79,11 +114,11 @@ class DoorConfig(Table):
     @model_validator(mode="after")
     def _method_fits_rule(self) -> Self:
         try:
-            ways = self.requirement.ways
+            alternatives = self.requirement.alternatives
         except EdgedError as error:
             raise Mistake(error.cause, error.remedy) from None
         published = [name for name in METHODS if name not in DEFAULTS.values()]
-        fitting = [name for name in published if frozenset(METHODS[name][0]) in ways]
+        fitting = [name for name in published if frozenset(METHODS[name][0]) in alternatives]
         if self.method not in (DEFAULT_FUSION, *fitting):
             choices = ", ".join((DEFAULT_FUSION, *fitting))
             raise Mistake(f"method {self.method!r} cannot decide {self.require}", f"Choose one of: {choices}")
@@ -96,6 +131,9 @@ class Config(Table):
     time_zone: str = "UTC"
     max_delay_s: Annotated[float, Field(ge=0, le=300)] = 30.0
     audit_days: Annotated[int, Field(ge=1, le=36_500)] = 365
+    visitor_hours: Annotated[float, Field(ge=0, le=8760)] = 24.0
+    visit_record_days: Annotated[int, Field(ge=0, le=36_500)] = 0
+    inside_hours: Annotated[float, Field(gt=0, le=168)] = 16.0
     site_key: str | None = None
     readers: dict[Identifier, ReaderConfig] = Field(default_factory=dict)
     doors: dict[Identifier, DoorConfig] = Field(default_factory=dict)
@@ -107,31 +145,43 @@ class Config(Table):
     def door_of(self, reader: str) -> str | None:
         return next((name for name, door in self.doors.items() if reader in door.readers), None)
 
-    def traits_at(self, door: str) -> frozenset[Trait]:
+    def factors_at(self, door: str) -> FactorSet:
         return frozenset(self.readers[reader].trait for reader in self.doors[door].readers)
 
     def risk_at(self, door: str) -> float:
         return self.doors[door].false_accept or self.false_accept
 
+    def rules_at(self, name: str) -> DoorRules:
+        door = self.door(name)
+        weak = frozenset(one.name for one in DESCRIPTORS.values() if not one.grants_alone)
+        return DoorRules(
+            name,
+            door.requirement,
+            self.factors_at(name),
+            self.risk_at(name),
+            door.window_s,
+            self.max_delay_s,
+            frozenset() if door.allow_face_alone else weak,
+            door.two_person,
+            door.passback,
+        )
+
     def door(self, name: str) -> DoorConfig:
         if name not in self.doors:
-            known = ", ".join(self.doors) or "none"
-            raise ConfigError(f"there is no door {name!r} (the site has: {known})", "See `edged door add`")
+            raise NotFoundError.among("door", name, self.doors)
         return self.doors[name]
 
     def reader(self, name: str) -> ReaderConfig:
         if name not in self.readers:
-            known = ", ".join(self.readers) or "none"
-            raise ConfigError(
-                f"there is no reader {name!r} (the site has: {known})", "See `edged reader add`"
-            )
+            raise NotFoundError.among("reader", name, self.readers)
         return self.readers[name]
 
     def devices(self) -> list[tuple[str, ...]]:
         """The readers, grouped by the device that they share."""
         groups: dict[object, list[str]] = {}
         for name, reader in self.readers.items():
-            groups.setdefault((reader.camera, reader.simulated) if reader.camera else name, []).append(name)
+            shared = reader.camera or reader.line
+            groups.setdefault((shared, reader.simulated) if shared else name, []).append(name)
         return [tuple(group) for group in groups.values()]
 
     @field_validator("time_zone")
@@ -154,7 +204,12 @@ class Config(Table):
                         f"reader {reader} serves the doors {other} and {name}, so one touch would open both",
                         "Give each door its own reader",
                     )
-        scanners = {n: r for n, r in self.readers.items() if r.trait == "finger" and not r.simulated}
+            if door.passback != "off" and all(one.direction == "in" for one in self.readers.values()):
+                raise Mistake(
+                    f"door {name} has anti-passback, but no reader sees anyone go out",
+                    'Give one `direction = "out"`',
+                )
+        scanners = {n: r for n, r in self.readers.items() if r.device == "scanner" and not r.simulated}
         for name, one in scanners.items():
             if len(scanners) > 1 and not (one.serial or one.port):
                 raise Mistake(
@@ -167,8 +222,8 @@ class Config(Table):
             kinds = {(self.door_of(n), repr(self.readers[n].device_settings())) for n in names}
             if len(kinds) > 1 or len({self.readers[n].trait for n in names}) < len(names):
                 raise Mistake(
-                    f"readers {' and '.join(names)} share a camera",
-                    "Give them different traits, the same door and the same camera settings",
+                    f"readers {' and '.join(names)} share a device",
+                    "Give them different traits, the same door and the same device settings",
                 )
         return self
 

@@ -1,28 +1,33 @@
-"""The daemon's state, and the way of one touch through it."""
+"""The daemon's parts, wired together for one configuration."""
 
 import logging
 import threading
 import time
-from typing import Any
+from dataclasses import replace
 
 import cv2
 
+from edged.access.decision import Outcome
+from edged.admin.site import Site
+from edged.admin.snapshots import Snapshots
 from edged.config.box import Config
-from edged.daemon.decisions import Doorkeeper, Publish, Verdict
-from edged.daemon.devices import Device, Sighting
-from edged.daemon.enrolment import Sample
-from edged.daemon.guided import Guided
+from edged.daemon.announcer import Announcer, Publish
+from edged.daemon.devices import Device, Reading
+from edged.daemon.doorkeeper import Doorkeeper
 from edged.daemon.health import ReaderHealth
-from edged.daemon.identity import Probe
-from edged.daemon.matchers import Matchers
-from edged.daemon.warm_up import warm_up
-from edged.site import clock
-from edged.site.site import Site
+from edged.daemon.outages import Outages
+from edged.recognition import tokens
+from edged.recognition.captures import Capture
+from edged.recognition.guided import Guided
+from edged.recognition.warm_up import warm_up
+from edged.traits.base import Refusal
 from edged.wire.messages import Decision
+from edged_drivers.events import Entry
 
 log = logging.getLogger(__name__)
 
 _JOIN_S = 15.0  # longer than any read that a driver can be stuck in
+_NOT_LIVE = Refusal("not_live", "The face was not judged to be live.")
 
 
 class Core:
@@ -31,59 +36,47 @@ class Core:
         self.site = site
         self.store = site.store
         self.config = site.config
-        self.matchers = Matchers(self.store, lambda method: warm_up(method, self.store))
-        self.doorkeeper = Doorkeeper(self.store, self.matchers, publish)
+        self.snapshots = Snapshots(self.store, lambda method: warm_up(method, self.store))
+        self.matchers = self.snapshots.matchers
+        self.announcer = Announcer(self.store, publish)
+        self.doorkeeper = Doorkeeper(site, self.snapshots, self.announcer)
+        self.outages = Outages(self.store)
         self.devices: dict[str, Device] = {}  # by reader; replaced whole
         self.health: dict[str, ReaderHealth] = {}
         self.enrolling: dict[str, Guided] = {}  # by reader
+        self.unknown_cards: dict[str, Entry] = {}  # the last at each reader
         self._configuring = threading.Lock()
 
-    def on_sighting(self, sighting: Sighting) -> None:
+    def on_reading(self, reader: str, reading: Reading) -> None:
         config, started_s = self.config, time.monotonic()
-        door = config.door_of(sighting.reader)
         try:
-            decision = self._answer(config, door, sighting)
+            decision = self._answer(config, reader, reading)
         except Exception:
-            log.exception("reader %s: a touch could not be decided", sighting.reader)
-            verdict = Verdict("error", simulated=sighting.simulated)
-            decision = self.doorkeeper.announce(door, sighting.reader, verdict) if door else None
+            log.exception("reader %s: a touch could not be decided", reader)
+            decision = self._tell(config, reader, Outcome("error"))
         if decision:
-            latency_s = time.monotonic() - (sighting.frame.taken_s if sighting.frame else started_s)
+            capture = reading if isinstance(reading, Capture) else None
+            latency_s = time.monotonic() - (capture.frame.taken_s if capture else started_s)
             outcome = "retry" if decision.retry else decision.outcome
-            self.health[sighting.reader].count(outcome, latency_s, sighting.extraction.quality)
+            self.health[reader].count(outcome, latency_s, capture.extraction.quality if capture else None)
 
-    def _answer(self, config: Config, door: str | None, seen: Sighting) -> Decision | None:
-        """template -> candidates -> identity -> verdict -> audit -> wire. A desk reader has no door."""
-        read = self._read(seen)
-        if door is None:
-            return None
-        if isinstance(read, Verdict):
-            return self.doorkeeper.announce(door, seen.reader, read)
-        return self.doorkeeper.decide(config, door, seen.reader, read)
-
-    def _read(self, seen: Sighting) -> Probe | Verdict:
-        """A probe to decide on, unless the picture is poor or an enrolment takes it."""
-        frame, found, guided = seen.frame, seen.extraction, self.enrolling.get(seen.reader)
-        if found.refusal:
-            if guided:
-                guided.refused(found.refusal)
-            return Verdict.try_again(found.refusal, seen.simulated)
-        assert frame is not None and found.template is not None
-        matches = self.matchers.roster(seen.trait).search(found.template)
-        if guided and (advice := guided.offer(Sample(frame, found.template, found.quality), matches)):
-            return Verdict("enrolling", advice, retry=True, simulated=seen.simulated)
-        return Probe(seen.trait, frame, found.template, matches, seen.simulated)
+    def sync(self, config: Config | None = None) -> None:
+        """Load what the configuration needs, and take up the store's changes."""
+        self.snapshots.load(config or self.config).matchers.sync()
 
     def configure(self, config: Config) -> None:
         """Readers whose settings have not changed are not disturbed."""
         with self._configuring:
-            self.matchers.sync(config)
+            self.sync(config)
             wanted = [{name: config.readers[name] for name in names} for names in config.devices()]
             kept = {name: device for name, device in self.devices.items() if device.readers in wanted}
             _stop({device for name, device in self.devices.items() if name not in kept})
-            self.health = {name: ReaderHealth(self.store, name) for name in config.readers} | self.health
+            for name in config.readers.keys() - self.health.keys():
+                self.health = self.health | {
+                    name: ReaderHealth(self.store, name, self.outages.reader_changed)
+                }
             added = [
-                Device(readers, self.health, self.matchers, self.on_sighting)
+                Device(readers, self.site.folder, self.health, self.matchers, self.on_reading)
                 for readers in wanted
                 if not readers.keys() <= kept.keys()
             ]
@@ -92,49 +85,54 @@ class Core:
             for device in added:
                 device.start()
             for door in config.doors:
-                if problem := self.matchers.problem(config, door):
+                if problem := self.snapshots.problem(config, door):
                     log.warning("door %s denies: %s", door, problem, extra={"EDGED_DOOR": door})
 
     def reload(self, actor: str) -> None:
         """A configuration with a mistake in it raises, and the old one stays."""
-        config = self.site.read_config()
+        text = self.site.read_config()
+        config = self.site.parse_config(text)
         if config.endpoint != self.site.config.endpoint:
             log.warning("the new endpoint is used from the next start")
         if config != self.config:
             self.configure(config)
-            self.store.audit.act("reload", actor=actor)
+            self.store.log(lambda: self.store.audit.append("reload", actor=actor))
             log.info("the configuration was reloaded")
+        self.site.keep_config(text)
+        self.site.config_fault = None
 
     def stop(self) -> None:
         with self._configuring:
             _stop(set(self.devices.values()))
 
-    def status(self) -> dict[str, Any]:
-        config, policy, now = self.config, self.store.policy(), clock.read(self.store)
-        rosters = self.matchers.rosters.values()
-        readers = {
-            name: {"trait": reader.trait, "simulated": reader.simulated, "door": config.door_of(name)}
-            | self.health[name].report()
-            | {"wait_s": round(self.doorkeeper.wait_s(config, name), 1)}
-            | {"enrolling": name in self.enrolling and self.enrolling[name].active}
-            for name, reader in config.readers.items()
-        }
-        doors = {
-            name: {
-                "require": door.require,
-                "lockdown": policy.locked_down(name),
-                "problem": self.matchers.problem(config, name),
-            }
-            for name, door in config.doors.items()
-        }
-        return {
-            "people": self.store.db.value("SELECT count(*) FROM people"),
-            "rebuilding": sum(roster.backlog for roster in rosters),
-            "clock": {"trusted": now.trusted, "detail": now.detail},
-            "audit_failing": self.doorkeeper.log_failed,
-            "readers": readers,
-            "doors": doors,
-        }
+    def _answer(self, config: Config, reader: str, reading: Reading) -> Decision | None:
+        """The door decides, unless the picture is poor or an enrolment takes it. A desk has no door."""
+        guided = self.enrolling.get(reader)
+        if isinstance(reading, Capture):
+            reading = reading.extraction.refusal or reading
+        if isinstance(reading, Refusal):
+            if guided:
+                guided.refused(reading)
+            return self._tell(config, reader, Outcome(reading.reason, advice=reading.advice, retry=True))
+        if isinstance(reading, Entry):
+            if (
+                reading.kind == "card"
+                and reading.text
+                and not tokens.holders(self.store, "card", reading.text)
+            ):
+                self.unknown_cards[reader] = reading
+        elif guided and config.readers[reader].judges_liveness and not reading.live:
+            guided.refused(_NOT_LIVE)
+        elif guided and (
+            advice := guided.offer(reading, self.matchers.roster(reading.trait).search(reading.looks))
+        ):
+            return self._tell(config, reader, Outcome("enrolling", advice=advice, retry=True))
+        door = config.door_of(reader)
+        return self.doorkeeper.decide(config, door, reader, reading) if door else None
+
+    def _tell(self, config: Config, reader: str, outcome: Outcome) -> Decision | None:
+        door, simulated = config.door_of(reader), config.readers[reader].simulated
+        return self.announcer.announce(door, reader, replace(outcome, simulated=simulated)) if door else None
 
 
 def _stop(devices: set[Device]) -> None:

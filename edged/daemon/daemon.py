@@ -2,19 +2,21 @@
 
 import logging
 import signal
-import sqlite3
 import threading
 import time
 from typing import Any
 
+from edged.access.policy import Policy
+from edged.admin.site import Site
 from edged.daemon.core import Core
 from edged.daemon.requests import Requests
 from edged.daemon.upkeep import Upkeep
 from edged.domain.errors import EdgedError
 from edged.host import systemd
-from edged.site.site import Site
-from edged.wire.messages import Alarm, Decision, Health, Report, Request
+from edged.store.database import DatabaseError
+from edged.wire.messages import Alarm, AlarmCleared, Decision, Health, Report, Request
 from edged.wire.server import Credential, Server
+from edged.wire.status import ClockStatus, DoorStatus, SiteStatus
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +32,8 @@ class Daemon:
         self._ready = False
         self._reload_wanted = False
         self._core = Core(site, self._publish)
-        self._requests = Requests(self._core, self._status, self._publish)
-        self._server = Server(site.config.endpoint, site.server_key(), self)
+        self._requests = Requests(self._core, self._status)
+        self._server = Server(site.config.endpoint, site.server_key(), self, self._core.outages.door_changed)
 
     def run(self) -> None:
         """On the main thread, until `stop` is set."""
@@ -41,7 +43,9 @@ class Daemon:
         self._prepare()
         if self._stop.is_set():
             return
-        core.store.surely(lambda: core.store.audit.append("start"))
+        core.store.log(lambda: core.store.audit.append("start"))
+        self._note_config()
+        core.outages.expect_doors(core.config)
         core.configure(core.config)
         wire.start()
         upkeep.start()
@@ -64,13 +68,13 @@ class Daemon:
         return Credential(key.name, key.role, key.door) if key else None
 
     def locked_down(self, door: str) -> bool:
-        return self._core.store.policy().locked_down(door)
+        return Policy(locked=self._core.store.doorways.locked()).locked_down(door)
 
     def stands_open(self, door: str) -> bool:
-        return False
+        return self._core.doorkeeper.stands_open(self._core.config, door)
 
     def open_alarms(self) -> list[Alarm]:
-        return []
+        return list(self._core.announcer.alarms.values())
 
     def handle(self, credential: Credential, request: Request | Report) -> dict[str, Any]:
         return self._requests.handle(credential, request)
@@ -78,12 +82,22 @@ class Daemon:
     def _prepare(self) -> None:
         systemd.notify("STATUS=Loading the galleries and compiling")
         log.info("loading; the first start on a box also compiles, which takes a minute or more")
-        matchers = self._core.matchers
-        matchers.sync(self._core.config)
+        self._core.store.clock.remember()
+        self._core.sync()
         deadline_s = time.monotonic() + _REBUILD_FIRST_S
-        for roster in matchers.rosters.values():
+        for roster in self._core.matchers.rosters.values():
             while time.monotonic() < deadline_s and roster.rebuild_one():
                 pass
+
+    def _note_config(self) -> None:
+        site, store = self._core.site, self._core.store
+        if fault := site.config_fault:
+            log.error("RUNNING ON THE LAST GOOD CONFIGURATION: %s", fault)
+            store.log(
+                lambda: store.alarms.raise_("config", f"the last good configuration is in use: {fault}")
+            )
+        else:
+            site.keep_config(site.config_text)
 
     def _await_devices(self) -> None:
         deadline_s = time.monotonic() + _DEVICES_S
@@ -104,9 +118,9 @@ class Daemon:
                 trouble = self._trouble()
                 if time.monotonic() >= health_due_s:
                     health_due_s, status = time.monotonic() + _HEALTH_PERIOD_S, self._status()
-                    self._server.publish(Health(status=status))
+                    self._server.publish(Health(status=status.model_dump(mode="json")))
                     systemd.notify(f"STATUS={trouble or _summary(status)}")
-            except (sqlite3.Error, EdgedError) as error:
+            except (DatabaseError, EdgedError) as error:
                 trouble = f"the store cannot be used: {error}"
             if trouble is None:
                 systemd.notify("WATCHDOG=1")
@@ -117,12 +131,12 @@ class Daemon:
 
     def _trouble(self) -> str | None:
         """What keeps decisions from being made. An unplugged device is not one: a restart would not help."""
-        self._core.store.db.site_key()  # raises if it was rotated and ours is a credential's old copy
+        self._core.store.keyring.site_key()  # raises if it was rotated and ours is a credential's old copy
         threads = {f"reader {name}": device.alive_s for name, device in self._core.devices.items()}
         for name, alive_s in (threads | {"the wire": self._server.alive_s}).items():
             if time.monotonic() - alive_s > _STUCK_S:
                 return f"{name} is stuck"
-        return "the audit log cannot be written" if self._core.doorkeeper.log_failed else None
+        return "the audit log cannot be written" if self._core.announcer.log_failed else None
 
     def _want_reload(self, *_: object) -> None:
         self._reload_wanted = True
@@ -133,13 +147,42 @@ class Daemon:
         except EdgedError as error:
             log.error("the old configuration stays: %s", error)
 
-    def _status(self) -> dict[str, Any]:
-        status = self._core.status()
-        for name, door in status["doors"].items():
-            door["online"] = self._server.online(name)
-        return {"ready": self._ready} | status
+    def _status(self) -> SiteStatus:
+        core = self._core
+        config, policy, clock = core.config, core.store.policy(), core.store.clock.read()
+        core.announcer.relay_alarms()
+        readers = {
+            name: core.health[name].report(
+                reader,
+                config.door_of(name),
+                core.doorkeeper.wait_s(config, name),
+                name in core.enrolling and core.enrolling[name].active,
+            )
+            for name, reader in config.readers.items()
+        }
+        doors = {
+            name: DoorStatus(
+                require=door.require,
+                lockdown=policy.locked_down(name),
+                problem=str(problem) if (problem := core.snapshots.problem(config, name)) else None,
+                online=self._server.online(name),
+                stands_open=self.stands_open(name),
+            )
+            for name, door in config.doors.items()
+        }
+        return SiteStatus(
+            ready=self._ready,
+            people=core.store.people.count(),
+            rebuilding=sum(roster.backlog for roster in core.matchers.rosters.values()),
+            clock=ClockStatus(trusted=clock.trusted, detail=clock.detail),
+            audit_failing=core.announcer.log_failed,
+            readers=readers,
+            doors=doors,
+            alarms=self.open_alarms(),
+            config_fault=str(core.site.config_fault) if core.site.config_fault else None,
+        )
 
-    def _publish(self, message: Decision | Alarm, decided_s: float = 0.0) -> None:
+    def _publish(self, message: Decision | Alarm | AlarmCleared, decided_s: float = 0.0) -> None:
         self._server.publish(message, decided_s)
 
 
@@ -149,9 +192,10 @@ def run(site: Site, stop: threading.Event) -> None:
         Daemon(site, stop).run()
 
 
-def _summary(status: dict[str, Any]) -> str:
-    readers, doors = status["readers"].values(), status["doors"].values()
+def _summary(status: SiteStatus) -> str:
+    readers, doors = status.readers.values(), status.doors.values()
     return (
-        f"{sum(one['ready'] for one in readers)} of {len(readers)} readers ready, "
-        f"{sum(one['online'] for one in doors)} of {len(doors)} doors connected, {status['people']} people"
+        f"{sum(one.ready for one in readers)} of {len(readers)} readers ready, "
+        f"{sum(one.online for one in doors)} of {len(doors)} doors connected, {status.people} people, "
+        f"{len(status.alarms)} open alarms"
     )

@@ -1,58 +1,61 @@
-"""A device and its thread: driver events in, one sighting for each touch or presentation out."""
+"""A device and its thread: driver events in, one reading for each touch, presentation or entry out."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from pathlib import Path
 
 from edged.config.box import ReaderConfig
 from edged.daemon import drivers
 from edged.daemon.health import ReaderHealth
-from edged.daemon.matchers import Matchers
-from edged.domain.factors import Trait
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Factor, as_trait
+from edged.recognition.captures import Capture
+from edged.recognition.matchers import Matchers
 from edged.recognition.presentations import Presentations
 from edged.recognition.touches import Touches
-from edged.traits.base import Extraction, Refusal
-from edged_drivers.events import Frame, State, Touch
+from edged.traits.base import Refusal
+from edged_drivers.driver import DeviceFault
+from edged_drivers.events import Entry, Frame, State, Touch
+from edged_drivers.qr import CodeSpotter
+from edged_drivers.simulated.camera import SimulatedCamera
+from edged_drivers.simulated.scanner import SimulatedScanner
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Sighting:
-    reader: str
-    trait: Trait
-    frame: Frame | None
-    extraction: Extraction
-    simulated: bool
+Reading = Capture | Refusal | Entry
 
 
 class Device:
-    """A scanner with its reader, or a camera with one or two."""
+    """One device, with the readers that share it. `on_reading` is given a reader's name and its reading."""
 
     def __init__(
         self,
         readers: Mapping[str, ReaderConfig],
+        folder: Path,
         health: Mapping[str, ReaderHealth],
         matchers: Matchers,
-        on_sighting: Callable[[Sighting], None],
+        on_reading: Callable[[str, Reading], None],
     ) -> None:
         self.readers = dict(readers)
         self.alive_s = time.monotonic()
         self.watched_until_s = 0.0  # a frame is kept for `edged preview` only while someone watches
         self.latest: Frame | None = None
-        self._config = next(iter(readers.values()))
-        self._names: dict[Trait, str] = {one.trait: name for name, one in readers.items()}
+        self.answered = threading.Event()  # set after each reading
+        self.simulator: drivers.Simulator | None = None
+        self._first, self._config = next(iter(readers.items()))
+        self._names: dict[Factor, str] = {one.trait: name for name, one in readers.items()}
+        self._folder = folder
         self._health = health
         self._matchers = matchers
-        self._on_sighting = on_sighting
-        self._watched: tuple[Trait, ...] = ()
+        self._on_reading = on_reading
+        self._watched: object = None
         self._presentations = Presentations([])
         self._touches: Touches | None = None
+        self._spotter: CodeSpotter | None = None
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="+".join(readers), daemon=True)
-        self.simulator = drivers.simulator_for(self._config)
 
     def start(self) -> None:
         self._thread.start()
@@ -66,59 +69,66 @@ class Device:
     def _run(self) -> None:
         while not self._stop.is_set():
             try:
+                self.simulator = self.simulator or drivers.simulator_for(self._config, self._folder)
+                self._spotter = CodeSpotter() if "qr" in self._names else None
                 for event in drivers.events(
-                    next(iter(self.readers)), self._config, self.simulator, self._stop
+                    self._first, self._config, self.simulator, self._stop, self._folder
                 ):
                     self._take(event)
+            except DeviceFault as fault:
+                self._take(State(False, fault.code, str(fault), remedy=fault.remedy))
+            except EdgedError as error:
+                self._take(State(False, error.code, error.cause, remedy=error.next_step))
             except Exception:
                 log.exception("reader %s failed, and starts again", self._thread.name)
-                self._take(State(False, "error", "the reader failed; the daemon's log has the cause"))
+                self._take(
+                    State(False, "error", "the reader failed", remedy="The daemon's log has the cause.")
+                )
             self._stop.wait(1.0)
 
-    def _take(self, event: State | Touch | Frame) -> None:
+    def _take(self, event: drivers.Event) -> None:
         self.alive_s = time.monotonic()
         if self.alive_s > self.watched_until_s:
             self.latest = None
+        elif isinstance(event, Frame | Touch):
+            self.latest = event if isinstance(event, Frame) else next(iter(event.frames), None)
         if isinstance(event, State):
             self._note(event)
-            return
-        sighting = self._touched(event) if isinstance(event, Touch) else self._saw(event)
-        if self.alive_s <= self.watched_until_s:
-            self.latest = event if isinstance(event, Frame) else next(iter(event.frames), None)
-        if sighting:
-            self._on_sighting(sighting)
-            if self.simulator:
+        elif read := self._read(event):
+            self._on_reading(*read)
+            self.answered.set()
+            if isinstance(self.simulator, SimulatedScanner | SimulatedCamera):
                 self.simulator.release()
+
+    def _read(self, event: Touch | Frame | Entry) -> tuple[str, Reading] | None:
+        if isinstance(event, Entry):
+            return (self._names[event.kind], event) if event.kind in self._names else None
+        if isinstance(event, Touch):
+            trait = as_trait(self._config.trait)
+            assert trait is not None
+            self._touches = self._touches or Touches(self._matchers.roster(trait).extractor)
+            return self._first, self._touches.feed(event)
+        if self._spotter and (code := self._spotter.feed(event)):
+            return self._names["qr"], code
+        capture = self._presented(event)
+        return (self._names[capture.trait], capture) if capture else None
+
+    def _presented(self, frame: Frame) -> Capture | None:
+        rosters, judges = self._matchers.rosters, self._matchers.judges
+        traits = [trait for trait in rosters if trait in self._names]
+        judged = [t for t in traits if t in judges and self.readers[self._names[t]].judges_liveness]
+        if (traits, judged) != self._watched:  # a model may arrive while the daemon runs
+            self._watched = traits, judged
+            self._presentations = Presentations(
+                [rosters[t].extractor for t in traits], {t: judges[t] for t in judged}
+            )
+        for trait in judged:
+            self._health[self._names[trait]].grey = frame.pixels.ndim == 2
+        return self._presentations.feed(frame) if traits else None
 
     def _note(self, state: State) -> None:
         for name, reader in self.readers.items():
-            own = state
-            if reader.trait not in self._matchers.rosters:
-                own = State(
-                    False, "no_model", self._matchers.unavailable.get(reader.trait, ""), state.retries
-                )
-            before, self._health[name].state = self._health[name].state, own
-            if (own.ready, own.fault) != (before.ready, before.fault):
-                level = logging.WARNING if own.fault else logging.INFO
-                word = own.fault or ("ready" if own.ready else "starting")
-                log.log(level, "reader %s: %s: %s", name, word, own.detail, extra={"EDGED_READER": name})
-
-    def _touched(self, touch: Touch) -> Sighting:
-        self._touches = self._touches or Touches(self._matchers.roster("finger").extractor)
-        read = self._touches.feed(touch)
-        frame, found = (
-            (None, Extraction(None, read)) if isinstance(read, Refusal) else (read.frame, read.extraction)
-        )
-        return Sighting(self._names["finger"], "finger", frame, found, self._config.simulated)
-
-    def _saw(self, frame: Frame) -> Sighting | None:
-        rosters = self._matchers.rosters
-        traits = tuple(trait for trait in self._names if trait in rosters)
-        if traits != self._watched:  # the face model may arrive while the daemon runs
-            self._watched, self._presentations = traits, Presentations([rosters[t].extractor for t in traits])
-        shown = self._presentations.feed(frame) if traits else None
-        if shown is None:
-            return None
-        return Sighting(
-            self._names[shown.trait], shown.trait, shown.frame, shown.extraction, self._config.simulated
-        )
+            trait = as_trait(reader.trait)
+            fault = trait and self._matchers.fault(trait, judged=reader.judges_liveness)
+            own = State(False, "no_model", fault.cause, state.retries, fault.next_step) if fault else state
+            self._health[name].change(own)

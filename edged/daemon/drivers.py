@@ -2,35 +2,67 @@
 
 import threading
 from collections.abc import Generator
+from pathlib import Path
 
-from edged.config.box import ReaderConfig
+from edged.admin.devices import osdp_settings
+from edged.config.box import DeviceKind, ReaderConfig
 from edged_drivers.camera.camera import Camera, CameraSettings
-from edged_drivers.events import Frame, State, Touch
+from edged_drivers.events import Entry, Frame, State, Touch
+from edged_drivers.keyboard.reader import KeyboardReader, KeyboardSettings
+from edged_drivers.osdp_reader.reader import OsdpReader
 from edged_drivers.simulated.camera import SimulatedCamera
+from edged_drivers.simulated.keyboard import SimulatedKeyboard
+from edged_drivers.simulated.osdp_reader import SimulatedOsdpReader
 from edged_drivers.simulated.scanner import SimulatedScanner
 from edged_drivers.uru4000.scanner import Scanner, ScannerSettings
 
-Simulator = SimulatedScanner | SimulatedCamera
+Simulator = SimulatedScanner | SimulatedCamera | SimulatedKeyboard | SimulatedOsdpReader
+SIMULATORS: dict[DeviceKind, type[Simulator]] = {
+    "scanner": SimulatedScanner,
+    "camera": SimulatedCamera,
+    "keyboard": SimulatedKeyboard,
+    "osdp": SimulatedOsdpReader,
+}
+Event = State | Touch | Frame | Entry
 
 
-def simulator_for(reader: ReaderConfig) -> Simulator | None:
+def simulator_for(reader: ReaderConfig, folder: Path) -> Simulator | None:
     if not reader.simulated:
         return None
-    return SimulatedScanner(reader.frame_s) if reader.trait == "finger" else SimulatedCamera()
+    match reader.device:
+        case "scanner":
+            return SimulatedScanner(reader.frame_s)
+        case "camera":
+            return SimulatedCamera()
+        case "keyboard":
+            return SimulatedKeyboard()
+        case "osdp":
+            return SimulatedOsdpReader(osdp_settings(reader, folder).key)
 
 
 def events(
-    name: str, reader: ReaderConfig, simulator: Simulator | None, stop: threading.Event
-) -> Generator[State | Touch | Frame, None, None]:
+    name: str, reader: ReaderConfig, simulator: Simulator | None, stop: threading.Event, folder: Path
+) -> Generator[Event, None, None]:
+    """`folder` is the site's, where key files are looked for."""
     settings = reader.device_settings()
-    if reader.trait == "finger":
+    if reader.device == "scanner":
         if "corners" in settings:
             settings["corners"] = tuple(map(tuple, settings["corners"]))
         scanner = simulator if isinstance(simulator, SimulatedScanner) else None
         yield from Scanner(ScannerSettings(**settings), scanner).events(stop)
+    elif reader.device == "keyboard":
+        keyboard = KeyboardSettings(
+            "card" if reader.trait == "card" else "pin", reader.port, reader.number_format or "decimal"
+        )
+        yield from KeyboardReader(
+            keyboard, simulator if isinstance(simulator, SimulatedKeyboard) else None
+        ).events(stop)
+    elif reader.device == "osdp":
+        cable = simulator if isinstance(simulator, SimulatedOsdpReader) else None
+        yield from OsdpReader(osdp_settings(reader, folder), cable).events(stop)
     elif device := settings.pop("camera", "simulated" if simulator else None):
         camera = simulator if isinstance(simulator, SimulatedCamera) else None
         yield from Camera(CameraSettings(device, **settings), camera).events(stop)
     else:
-        fix = f"Run `edged devices`, then `edged reader bind {name} --camera PATH`."
-        yield State(False, "unbound", f"no camera is named. {fix}")
+        remedy = f"Run `edged devices`, then `edged reader bind {name} --camera PATH`."
+        yield State(False, "unbound", "no camera is named", remedy=remedy)

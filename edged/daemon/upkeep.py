@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 
+from edged.admin import visitors
 from edged.daemon.core import Core
 from edged.domain.errors import EdgedError
-from edged.site import clock
-from edged.store import reserve
+from edged.domain.factors import TRAITS
+from edged.store import inspection
 
 log = logging.getLogger(__name__)
 
@@ -20,17 +21,28 @@ class _StoppedError(Exception):
 
 
 class Upkeep:
-    """Chores and learning have a thread each, since a training may take minutes."""
+    """Three threads, since chores may wait for an import and a training may take minutes."""
 
     def __init__(self, core: Core, stop: threading.Event) -> None:
         self._core = core
         self._stop = stop
         self._complaints: dict[str, str] = {}
         self._failed_at: dict[str, int] = {}
-        chores = {self._sync: 0.5, self._erase: 2.0, self._note: 2.0, self._reserve: 5.0, self._retire: 60.0}
+        self._jumped = False
+        periods_s: dict[str, dict[Callable[[], None], float]] = {
+            "watch": {self._alarms: 0.25, self._watch: 1.0, self._note: 2.0},
+            "chores": {
+                core.sync: 0.5,
+                self._erase: 2.0,
+                core.store.keep_reserve: 5.0,
+                self._see_visitors_off: 10.0,
+                self._retire: 60.0,
+            },
+            "learning": {self._rebuild: 0.5, self._learn: 0.5, self._inspect: 3600.0},
+        }
         self._threads = [
             threading.Thread(target=self._repeat, args=(work,), name=name, daemon=True)
-            for name, work in (("chores", chores), ("learning", {self._rebuild: 0.5, self._learn: 0.5}))
+            for name, work in periods_s.items()
         ]
 
     def start(self) -> None:
@@ -62,34 +74,46 @@ class Upkeep:
                 log.error("background work failed: %s", error, exc_info=not isinstance(error, EdgedError))
             self._complaints[work.__name__] = str(error)
 
-    def _sync(self) -> None:
-        self._core.matchers.sync(self._core.config)
+    def _alarms(self) -> None:
+        self._core.outages.check(self._core.config)
+        self._core.announcer.relay_alarms()
+
+    def _watch(self) -> None:
+        store = self._core.store
+        store.watch()
+        if (clock := store.clock.read()).jumped and not self._jumped:
+            store.alarms.raise_("clock", f"{clock.detail}, so time limits deny. Set it, or accept it")
+        self._jumped = clock.jumped
+
+    def _note(self) -> None:
+        core = self._core
+        if core.announcer.log_failed:
+            core.store.log(lambda: core.store.audit.append("audit_recovered"))
+            core.announcer.log_failed = False
+        core.store.clock.remember()
+        for health in core.health.values():
+            health.learn_baseline()
 
     def _erase(self) -> None:
-        self._core.store.db.scrub(patience_s=0)
+        self._core.store.acts.relay()  # of a command that was cut short
+        self._core.store.scrub(patience_s=0)
         for reader, guided in list(self._core.enrolling.items()):
             if guided.forgotten and self._core.enrolling[reader] is guided:
                 del self._core.enrolling[reader]
 
-    def _note(self) -> None:
-        core = self._core
-        if core.doorkeeper.log_failed:
-            core.store.surely(lambda: core.store.audit.append("audit_recovered"))
-            core.doorkeeper.log_failed = False
-        clock.remember(core.store)
-        for health in core.health.values():
-            health.learn_baseline()
-
-    def _reserve(self) -> None:
-        reserve.top_up(self._core.store.db)
-
     def _retire(self) -> None:
-        now = clock.read(self._core.store)
-        before = now.now - self._core.config.audit_days * _DAY_S
+        store, settled = self._core.store, self._core.store.clock.settled()
+        before = (settled or 0) - self._core.config.audit_days * _DAY_S
         # A day's rows go together, since each retirement is itself a row.
-        due = now.trusted and self._core.store.audit.has_older(before - _DAY_S)
-        while due and self._core.store.audit.retire(before) and not self._stop.wait(0.05):
+        due = store.audit.has_older(before - _DAY_S)
+        while due and store.audit.retire(before) and not self._stop.wait(0.05):
             pass
+
+    def _see_visitors_off(self) -> None:
+        visitors.erase_past(self._core.site, self._core.config)
+
+    def _inspect(self) -> None:
+        inspection.raise_alarms(self._core.store, inspection.quick_flaws(self._core.store))
 
     def _rebuild(self) -> None:
         for roster in self._core.matchers.rosters.values():
@@ -99,12 +123,12 @@ class Upkeep:
     def _learn(self) -> None:
         for roster in self._core.matchers.rosters.values():
             roster.relearn(self._check_stop)
-        revision = self._core.store.db.get("revision")
+        revision = self._core.store.changes.revision(*TRAITS)
         for name, trained in self._core.matchers.trained.items():
             if trained.outdated and self._failed_at.get(name) != revision:
                 self._failed_at[name] = revision  # with too few people, wait until they change
                 log.info("training %s again", name)
-                trained.train(self._check_stop)
+                trained.train(self._core.site.actor.name, self._check_stop)
 
     def _check_stop(self, stage: str, done: int, total: int) -> None:
         if self._stop.is_set():

@@ -1,6 +1,7 @@
 """A throw-away site: the real daemon as a process, simulated devices below the real drivers, real doors."""
 
 import collections
+import importlib.util
 import queue
 import subprocess
 import sys
@@ -9,27 +10,31 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 
 from edged.access.requirement import Requirement
-from edged.daemon import enrolment
-from edged.daemon.roster import Roster
+from edged.admin import enrolling, keys, live, people, setup, tokens, visitors
+from edged.admin.rules import accept_clock
+from edged.admin.site import Site
 from edged.domain.errors import EdgedError
-from edged.domain.factors import Trait
+from edged.domain.factors import TRAITS, Factor, Trait
 from edged.door.client import Door, Link, Verdict
 from edged.host import images
-from edged.site import keys, live, setup
-from edged.site.site import Site
+from edged.wire.messages import Status, Type
 from edged.wire.pairing import Pairing
+from edged_drivers import qr
 from edged_drivers.simulated import fingers, hands
 
 _REGULARS, _STRANGERS = 3, 2
 _START_S = 600.0
 Subjects = Mapping[Trait, Sequence[Sequence[Path]]]
-Visit = tuple[str, str | None, Sequence[tuple[Trait, Path]]]  # who comes, who may get in, with what
+Shown = tuple[Factor, Path | str]  # a picture, or what a card reader or keypad sends
+Visit = tuple[str, str | None, Sequence[Shown]]  # who comes, who may get in, with what
+_LOBBY, _CARD = "lobby", 41_207
 
 
 def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: threading.Event) -> None:
@@ -41,33 +46,42 @@ def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: 
     tally: collections.Counter[str] = collections.Counter()
     with tempfile.TemporaryDirectory(prefix="edged-demo-") as temporary:
         folder = Path(temporary)
-        traits = Requirement.parse("|".join(rules)).traits
+        traits = _traits("|".join(rules))
         subjects = {trait: given.get(trait) or _generated(trait, folder) for trait in traits}
         site = Site(folder / "site")
         setup.init(site, simulated=True, require=rules[0])
         doors = ["front", "side", "lab", "office"][: len(rules)]
+        carded: Trait = "finger" if "finger" in traits else "palm"
+        codes = importlib.util.find_spec("zxingcpp") is not None
+        doors.append(_LOBBY)
+        rules.append(f"card+{carded}|pin" + "|qr" * codes)
         for number, rule in enumerate(rules[1:], 1):
             setup.add_door(
-                site, doors[number], [f"{t}{number}" for t in Requirement.parse(rule).traits], rule
+                site, doors[number], [f"{f}{number}" for f in Requirement.parse(rule).factors], rule
             )
         say("Enrolling. The first run on a box also compiles the matchers, which takes a minute or more.")
         _enrol(site, subjects, say, stop)
+        lobby = _lobby(site, carded, subjects, codes)
         with _daemon(site) as daemon:
             for number, door in enumerate(doors):
                 requirement = site.config.doors[door].requirement
                 with _door(site, door, daemon, stop) as verdicts:
                     say(f"\nDoor {door} requires {requirement}.")
-                    for visit in _visits(subjects, requirement.traits):
+                    for visit in lobby if door == _LOBBY else _visits(subjects, _traits(rules[number])):
                         _check(stop)
                         tally[_play(site, number, visit, verdicts, say)] += 1
     say(
-        f"\nLet in: {tally['in']} of {tally['in'] + tally['locked out']} enrolled people's attempts. "
+        f"\nLet in: {tally['in']} of {tally['in'] + tally['locked out']} attempts by people with access. "
         f"Kept out: {tally['out']} of {tally['out'] + tally['wrong']} other attempts."
     )
     if tally["wrong"] or not tally["in"]:
         raise EdgedError(
             "a door let the wrong person in, or nobody at all", "Check that each folder holds one subject"
         )
+
+
+def _traits(rule: str) -> list[Trait]:
+    return [trait for trait in TRAITS if trait in Requirement.parse(rule).factors]
 
 
 def _subjects(folder: Path) -> list[list[Path]]:
@@ -99,16 +113,12 @@ def _regulars(subjects: Subjects) -> int:
 
 def _enrol(site: Site, subjects: Subjects, say: Callable[[str], None], stop: threading.Event) -> None:
     for trait, folders in subjects.items():
-        roster = Roster(site.store, trait)
         for number, paths in enumerate(folders[: _regulars(subjects)], 1):
             _check(stop)
-            enroller = enrolment.Enroller(
-                site.store, roster, site.config.false_accept, f"person-{number}", None, False
-            )
+            who, pictures = enrolling.subject(site, f"person-{number}"), enrolling.Pictures(paths[:-1][:4])
             try:
-                samples = enrolment.from_files(enroller, paths[:-1][:4], lambda line: say(f"  {line}"))
-                enroller.save(samples, site.actor)
-                say(f"  person-{number}: {trait}, from {len(samples)} pictures")
+                enrolling.from_files(site, who, trait, pictures, lambda line: say(f"  {line}"))
+                say(f"  person-{number}: {trait}")
             except EdgedError as error:
                 say(f"  person-{number}: {error}")
 
@@ -117,7 +127,7 @@ def _visits(subjects: Subjects, traits: Sequence[Trait]) -> Iterator[Visit]:
     """Everyone shows a picture that was not enrolled."""
     regulars = _regulars(subjects)
 
-    def pictures(*numbers: int) -> list[tuple[Trait, Path]]:
+    def pictures(*numbers: int) -> list[Shown]:
         return [(trait, subjects[trait][n][-1]) for trait, n in zip(traits, numbers, strict=False)]
 
     for n in range(regulars):
@@ -133,19 +143,47 @@ def _visits(subjects: Subjects, traits: Sequence[Trait]) -> Iterator[Visit]:
         yield "a smudge", None, [("finger", Path())]
 
 
+def _lobby(site: Site, trait: Trait, subjects: Subjects, codes: bool) -> list[Visit]:
+    """Give out a card, a PIN and a visitor's pass for one use, and return the visits that try them."""
+    holder = people.look_up(site, "person-1") or people.add(site, "person-1")
+    tokens.add_card(site, holder.id, _CARD)
+    pin = tokens.issue_pin(site, people.add(site, "pin-holder").id)
+    accept_clock(site)  # a pass has dates, and this box may have no NTP
+    code_file, tomorrow = site.folder.parent / "pass.png", site.wall_clock().date() + timedelta(days=1)
+
+    def draw(text: str) -> None:
+        PIL.Image.fromarray(qr.picture(text)).save(code_file)
+
+    invitation = visitors.Invitation("visitor", [_LOBBY], tomorrow, one_use=True, pin=not codes)
+    issued = visitors.add(site, invitation, draw if codes else None)
+    ticket: Shown = ("pin", issued.pin) if issued.pin else ("qr", code_file)
+    card: Shown = ("card", str(_CARD))
+    own, strangers = (subjects[trait][number][-1] for number in (0, _regulars(subjects)))
+    return [
+        ("person-1", "person-1", [card, (trait, own)]),
+        ("a stranger with person-1's card", None, [card, (trait, strangers)]),
+        ("pin-holder, who has no biometrics", "pin-holder", [("pin", pin)]),
+        ("a visitor with a pass for one use", "visitor", [ticket]),
+        ("the same visitor again", None, [ticket]),
+    ]
+
+
 def _play(
     site: Site, number: int, visit: Visit, verdicts: "queue.Queue[Verdict]", say: Callable[[str], None]
 ) -> str:
-    who, allowed, pictures = visit
+    who, allowed, shown = visit
     opened = []
-    for trait, path in pictures:
-        live.present(site, f"{trait}{number}", _smudge(site) if path == Path() else path)
+    for factor, thing in shown:
+        if isinstance(thing, str):
+            site.call(Type(reader=f"{factor}{number}", text=thing))
+        else:
+            live.present(site, f"{factor}{number}", _smudge(site) if thing == Path() else thing)
         try:
             verdict = verdicts.get(timeout=3.0)
         except queue.Empty:
-            say(f"  {who} ({trait}): nothing was noticed")
+            say(f"  {who} ({factor}): nothing was noticed")
             continue
-        say(f"  {who} ({trait}) -> {verdict}")
+        say(f"  {who} ({factor}) -> {verdict}")
         opened += [verdict.decision.person] * verdict.opens
     if opened:
         return "in" if opened == [allowed] else "wrong"
@@ -190,7 +228,8 @@ def _door(
     thread.start()
     try:
         deadline_s = time.monotonic() + _START_S
-        while not connected.wait(0.1):
+        while not (connected.is_set() and site.call(Status())["ready"]):
+            stop.wait(0.1)
             _check(stop)
             if daemon.poll() is not None or time.monotonic() > deadline_s:
                 raise EdgedError(

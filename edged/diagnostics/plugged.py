@@ -8,6 +8,7 @@ from pathlib import Path
 from edged.config.box import ReaderConfig
 from edged_drivers.camera.v4l2 import PluggedCamera
 from edged_drivers.driver import DeviceFault
+from edged_drivers.keyboard.reader import PluggedKeyboard
 from edged_drivers.uru4000.host import PluggedScanner, choose
 
 
@@ -21,33 +22,54 @@ class Plugged:
 
 
 def inventory(
-    scanners: Sequence[PluggedScanner], cameras: Sequence[PluggedCamera], readers: Mapping[str, ReaderConfig]
+    scanners: Sequence[PluggedScanner],
+    cameras: Sequence[PluggedCamera],
+    keyboards: Sequence[PluggedKeyboard],
+    readers: Mapping[str, ReaderConfig],
 ) -> list[Plugged]:
     real = {name: reader for name, reader in readers.items() if not reader.simulated}
     twins = collections.Counter(scanner.binding for scanner in scanners)
-    return [
-        Plugged(
-            "scanner",
-            scanner.model.name,
-            str(scanner),
-            scanner.binding if twins[scanner.binding] == 1 else f'port = "{scanner.port}"',
-            [name for name, reader in real.items() if _scanner_of(reader, scanners) == scanner],
-        )
-        for scanner in scanners
-    ] + [
-        Plugged(
-            "camera",
-            "".join(filter(str.isprintable, camera.name)),  # the device chooses its own name
-            camera.node,
-            camera.binding,
-            [n for n, r in real.items() if r.camera and Path(r.camera).resolve() == Path(camera.node)],
-        )
-        for camera in cameras
-    ]
+    return (
+        [
+            Plugged(
+                "scanner",
+                scanner.model.name,
+                str(scanner),
+                scanner.binding if twins[scanner.binding] == 1 else f'port = "{scanner.port}"',
+                [name for name, reader in real.items() if _scanner_of(reader, scanners) == scanner],
+            )
+            for scanner in scanners
+        ]
+        + [
+            Plugged(
+                "camera",
+                _printable(camera.name),
+                camera.node,
+                camera.binding,
+                [n for n, r in real.items() if r.camera and Path(r.camera).resolve() == Path(camera.node)],
+            )
+            for camera in cameras
+        ]
+        + [
+            Plugged(
+                "keyboard",
+                _printable(keyboard.name),
+                f"{keyboard.usb_id} on port {keyboard.port}",
+                keyboard.binding,
+                [n for n, r in real.items() if r.device == "keyboard" and r.port == keyboard.port],
+            )
+            for keyboard in keyboards
+        ]
+    )
+
+
+def _printable(name: str) -> str:
+    """A device chooses its own name."""
+    return "".join(filter(str.isprintable, name))
 
 
 def _scanner_of(reader: ReaderConfig, scanners: Sequence[PluggedScanner]) -> PluggedScanner | None:
     try:
-        return choose(list(scanners), reader.serial, reader.port) if reader.trait == "finger" else None
+        return choose(list(scanners), reader.serial, reader.port) if reader.device == "scanner" else None
     except DeviceFault:
         return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edged.site.site import Site
+from edged.admin.site import Site
 from edged.traits.base import Image
 from edged.wire.connection import Connection
 from edged.wire.messages import Preview
@@ -39,8 +39,8 @@ def look(connection: Connection, reader: str, actor: str) -> View:
 def follow(site: Site, reader: str, seconds: float, stop: threading.Event) -> Iterator[View]:
     end_s = time.monotonic() + seconds
     with site.connect() as connection:
-        look(connection, reader, site.actor)  # the daemon keeps frames only from this request on
+        look(connection, reader, site.actor.name)  # the daemon keeps frames only from this request on
         while not stop.wait(_PERIOD_S):
-            yield look(connection, reader, site.actor)
+            yield look(connection, reader, site.actor.name)
             if time.monotonic() >= end_s:
                 return

@@ -37,11 +37,13 @@ class NotFoundError(EdgedError):
     code = "not_found"
 
     @classmethod
-    def among(cls, what: str, name: str, known: Iterable[str], listing: str | None = None) -> "NotFoundError":
+    def among(
+        cls, what: str, name: str, known: Iterable[str], listing: str | None = None, *, most: int = 30
+    ) -> "NotFoundError":
         """Offers the nearest known name, or else the choices, or the operation that lists them."""
         choices, cause = sorted(known), f"there is no {what} {name!r}"
         folded = {choice.casefold(): choice for choice in choices}
-        if 0 < len(choices) <= 30 and listing is None:
+        if 0 < len(choices) <= most and listing is None:
             cause += f" (the choices are: {', '.join(choices)})"
         if near := difflib.get_close_matches(name.casefold(), folded, 1):
             return cls(cause, f"Did you mean {folded[near[0]]!r}?")

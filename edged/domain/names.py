@@ -1,7 +1,9 @@
 """Names of people, groups, doors and the like."""
 
+import difflib
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from edged.domain.errors import EdgedError
 
@@ -66,12 +68,19 @@ def search_key(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
-def fold(text: str) -> str:
-    """Two names that fold alike are the same name."""
-    return clean(text).casefold()
+def nearest(text: str, known: Iterable[str]) -> list[str]:
+    """What a slip of the hand may have made this text from, likeliest first."""
+    return difflib.get_close_matches(text, known, 3)
 
 
 def identifier(text: str, what: str) -> str:
     if not re.fullmatch(IDENTIFIER, text):
         raise EdgedError(f"{text!r} cannot name a {what}", "Use up to 40 letters, digits, '-' and '_'")
     return text
+
+
+def printable(text: str) -> str:
+    """Any text, such as a file's name, with whatever would steer a terminal written out as an escape."""
+    return re.sub(
+        f"(?!\n){_CONTROLS.pattern}|{_DIRECTION_MARKS.pattern}", lambda found: ascii(found[0])[1:-1], text
+    )

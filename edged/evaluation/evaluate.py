@@ -13,8 +13,8 @@ from edged.evaluation import datasets, peer
 from edged.evaluation.datasets import Dataset, Sample
 from edged.evaluation.protocols import Plan, ProtocolName, Scores, compare, make_plan
 from edged.evaluation.risk import Risk, risk_of, risk_of_strangers
+from edged.host.spreadsheet import as_text
 from edged.recognition import methods
-from edged.site.audit_export import as_text
 from edged.traits.base import Method
 
 FARS = (0.001, 0.0001)

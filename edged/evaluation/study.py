@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from edged.access.fusion import evidence
 from edged.domain.errors import EdgedError
 from edged.domain.progress import Progress, silent
 from edged.evaluation import datasets
 from edged.evaluation.cohort import Cohort, Partition, partitions
 from edged.evaluation.curves import Curves, curves_of
+from edged.evaluation.fusion import evidence
 from edged.evaluation.metrics import Floats, student, wilson
 from edged.evaluation.papers import DEFAULT, GAR, Paper
 from edged.evaluation.protocols import Scores, compare, present

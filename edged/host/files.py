@@ -1,5 +1,6 @@
 """Writing files that survive a power cut whole, or not at all."""
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -49,3 +50,18 @@ def sync_folder(folder: Path) -> None:
         os.fsync(handle)
     finally:
         os.close(handle)
+
+
+def lock_file(path: Path) -> IO[str]:
+    """Open a file to lock. Its lock ends when it is closed, or with the process, however that ends."""
+    lock = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+")
+    adopt(path)
+    return lock
+
+
+def try_lock(file: IO[str], mode: int) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -3,17 +3,26 @@
 from dataclasses import dataclass
 
 from edged.domain.factors import Trait
-from edged.traits.base import Extraction, Template
+from edged.traits.base import Extraction, Image, Template
 from edged_drivers.events import Frame
+from edged_drivers.geometry import upright
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Capture:
     trait: Trait
     frame: Frame  # the best one
     extraction: Extraction
     further: tuple[Template, ...] = ()  # of other frames; each is a further try, and counts in the risk
     live: bool | None = None  # None unless it was judged
+
+    @property
+    def image(self) -> Image:
+        return upright(self.frame.pixels, self.frame.geometry)
+
+    @property
+    def looks(self) -> tuple[Template, ...]:
+        return (self.extraction.template, *self.further) if self.extraction.template else ()
 
     @property
     def usable(self) -> bool:

@@ -1,18 +1,18 @@
 """The audit log: a keyed chain of rows, with a sealed mark at each end."""
 
+import bisect
 import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from edged.domain.events import EventKind
+from edged.domain.ids import new_id
 from edged.store import crypto
 from edged.store.crypto import StoreError
-from edged.store.database import Database
+from edged.store.database import Database, DatabaseError
 
-_COLUMNS = "seq, time, vouched, kind, body, mac"
 _PAGE = 2000
 
 
@@ -32,78 +32,74 @@ class Filter:
     door: str | None = None
     person: str | None = None
     outcome: str | None = None
+    id_prefix: str | None = None
+    after: int = 0  # a row's number
 
 
 class Audit:
-    """`head` marks the last row and `tail` the last one retired, so rows cannot be cut from either end."""
+    """`head` marks the last row and `tail` the last one retired, so rows cannot be cut from either end.
 
-    def __init__(self, database: Database, actor: str, vouched: Callable[[Database], object]) -> None:
-        self._actor = ContextVar("actor", default=actor)
+    Each incarnation of the box links its rows under a key of its own. `trusted` says whether the clock is.
+    """
+
+    def __init__(self, database: Database, key: bytes, trusted: Callable[[], bool]) -> None:
         self._db = database
-        self._vouched = vouched
-        self._key = database.secret("audit")
+        self._key = key
+        self._trusted = trusted
 
     def start(self) -> None:
         for end in ("head", "tail"):
             self._mark(end, 0, b"")
 
-    def act(self, kind: str, **body: object) -> None:
-        """An administrator's act; call it in the transaction that makes the change."""
-        self.append(kind, **{"actor": self._actor.get()} | body)
-
-    @contextmanager
-    def acting(self, actor: str) -> Iterator[None]:
-        """Within the block, this thread's acts are someone else's: the daemon acts for many."""
-        token = self._actor.set(actor)
-        try:
-            yield
-        finally:
-            self._actor.reset(token)
-
-    def append(self, kind: str, **body: object) -> None:
+    def reincarnate(self) -> None:
+        """Later rows belong to a new incarnation, as after a restore."""
         with self._db.transaction():
-            newest = self._db.value("SELECT max(seq) FROM audit") or 0
-            # A damaged head must not lock people out, nor be healed: the chain breaks here for good.
-            seq, mac = self._marked("head") or (newest, b"damaged")
-            now, vouched = time.time(), int(bool(self._vouched(self._db)))
-            row = (max(seq, newest) + 1, now, vouched, kind, json.dumps(body, default=str))
-            mac = self._link(mac, row)
-            self._db.run("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?)", *row, mac)
-            self._mark("head", row[0], mac)
-            if vouched and now > (self._db.get("latest_time") or 0):
-                self._db.put("latest_time", now)
+            self._db.run("INSERT OR REPLACE INTO chains VALUES (?, ?)", self._head()[0] + 1, new_id("i"))
 
-    def latest_time(self) -> float:
-        """The clock cannot truly be earlier: the last row's time, or the latest that was vouched for."""
-        last = self._db.value("SELECT time FROM audit ORDER BY seq DESC LIMIT 1")
-        return float(max(last or 0, self._db.get("latest_time") or 0))
+    def append(self, kind: EventKind, **body: object) -> None:
+        self.extend([(time.time(), kind, json.dumps(body, default=str))])
 
-    def events(self, wanted: Filter = Filter()) -> Iterator[Event]:
-        """Oldest first, a page at a time, so that a slow reader holds nothing up."""
-        tests = {
-            "time >= ?": wanted.since,
-            "time < ?": wanted.until,
-            "kind = ?": wanted.kind,
-            "json_extract(body, '$.door') = ?": wanted.door,
-            "json_extract(body, '$.person') = ?": wanted.person,
-            "json_extract(body, '$.outcome') = ?": wanted.outcome,
-        }
-        used = {test: value for test, value in tests.items() if value is not None}
-        sql = f"SELECT seq, time, kind, body FROM audit WHERE {' AND '.join(['seq > ?', *used])} ORDER BY seq"
-        after = 0
-        while rows := self._db.run(f"{sql} LIMIT {_PAGE}", after, *used.values()).fetchall():
-            yield from map(_event, rows)
-            after = rows[-1][0]
+    def extend(self, rows: Sequence[tuple[float, str, str]]) -> None:
+        """Each row is a time, a kind and a body in JSON."""
+        with self._db.transaction():
+            (seq, mac), link, vouched = self._head(), self._linker(), int(self._trusted())
+            for moment, kind, body in rows:
+                seq += 1
+                mac = link(mac, (seq, moment, vouched, kind, body))
+                self._db.run(
+                    "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?)", seq, moment, vouched, kind, body, mac
+                )
+            self._mark("head", seq, mac)
 
-    def decision(self, id_prefix: str = "") -> Event | None:
-        """The latest decision whose id starts so."""
-        rows = self._db.run(
-            "SELECT seq, time, kind, body FROM audit WHERE kind = 'decision' "
-            "AND substr(json_extract(body, '$.id'), 1, ?) = ? ORDER BY seq DESC LIMIT 1",
-            len(id_prefix),
-            id_prefix,
-        ).fetchall()
-        return _event(rows[0]) if rows else None
+    def last_seq(self) -> int:
+        return int(self._db.value("SELECT max(seq) FROM audit") or 0)
+
+    def events(self, wanted: Filter = Filter(), unreadable: list[int] | None = None) -> Iterator[Event]:
+        """Oldest first, a page at a time, so that a slow reader holds nothing up.
+
+        Damaged rows are passed over, and their numbers are added to `unreadable`.
+        """
+        where, values = _where(wanted)
+        sql = f"SELECT seq, time, kind, body FROM audit WHERE seq > ? AND seq <= ? {where} ORDER BY seq"
+        after, last = max(wanted.after, (self._marked("tail") or (0,))[0]), self._head()[0]
+        spans = [(start, min(start + _PAGE, last)) for start in reversed(range(after, last, _PAGE))]
+        while spans:
+            start, end = spans.pop()
+            try:
+                found = [_event(row) for row in self._db.run(sql, start, end, *values).fetchall()]
+            except (DatabaseError, ValueError, TypeError):
+                middle = (start + end) // 2
+                if end - start > 1:
+                    spans += [(middle, end), (start, middle)]
+                elif unreadable is not None:
+                    unreadable.append(end)
+                continue
+            yield from found
+
+    def latest(self, wanted: Filter) -> Event | None:
+        where, values = _where(wanted)
+        sql = f"SELECT seq, time, kind, body FROM audit WHERE 1 {where} ORDER BY seq DESC LIMIT 1"
+        return next(map(_event, self._db.run(sql, *values).fetchall()), None)
 
     def verify(self) -> int:
         """The number of rows, all sound; or an error that names the first that is not."""
@@ -124,7 +120,7 @@ class Audit:
             end = self._db.value(
                 "SELECT max(seq) FROM (SELECT seq, time FROM audit WHERE vouched ORDER BY seq LIMIT ?) "
                 "WHERE time < ?",
-                _PAGE,
+                _PAGE // 4,
                 before,
             )
             if end is None:
@@ -134,23 +130,36 @@ class Audit:
             self.append("audit_retire", through=end)
         return int(end - oldest + 1)
 
+    def _head(self) -> tuple[int, bytes]:
+        # A damaged head must not lock people out, nor be healed: the chain breaks here for good.
+        seq, mac = self._marked("head") or (0, b"damaged")
+        return max(seq, self.last_seq()), mac
+
     def _walk(self, end: int | None) -> tuple[int, tuple[int, bytes]]:
         tail = self._marked("tail")
         if tail is None:
             raise _broken("its start mark was altered")
-        seq, mac = tail
-        for *row, stored in self._db.run(
-            f"SELECT {_COLUMNS} FROM audit WHERE seq <= ? ORDER BY seq", 2**62 if end is None else end
-        ):
-            seq, mac = seq + 1, self._link(mac, tuple(row))
-            if row[0] != seq:
-                raise _broken(f"row {seq} is missing")
-            if stored != mac:
-                raise _broken(f"row {seq} was edited, moved or added")
+        (seq, mac), link = tail, self._linker()
+        sql = "SELECT seq, time, vouched, kind, body, mac FROM audit WHERE seq <= ? ORDER BY seq"
+        try:
+            for *row, stored in self._db.run(sql, 2**62 if end is None else end):
+                seq, mac = seq + 1, link(mac, tuple(row))
+                if row[0] != seq:
+                    raise _broken(f"row {seq} is missing")
+                if stored != mac:
+                    raise _broken(f"row {seq} was edited, moved or added")
+        except DatabaseError:
+            raise _broken(f"the rows after {seq} are damaged") from None
         return tail[0], (seq, mac)
 
-    def _link(self, previous: bytes, row: tuple[object, ...]) -> bytes:
-        return crypto.derive(self._key, previous + json.dumps(row, default=repr).encode())
+    def _linker(self) -> Callable[[bytes, tuple[Any, ...]], bytes]:
+        """Rows from before the first incarnation, which format 1 wrote, are linked under the box's key."""
+        chains = self._db.run("SELECT first, incarnation FROM chains ORDER BY first").fetchall()
+        firsts = [first for first, _ in chains]
+        keys = [self._key, *(crypto.sign(self._key, incarnation) for _, incarnation in chains)]
+        return lambda previous, row: crypto.derive(
+            keys[bisect.bisect(firsts, row[0])], previous + json.dumps(row, default=repr).encode()
+        )
 
     def _mark(self, end: str, seq: int, mac: bytes) -> None:
         mark = seq.to_bytes(8) + mac
@@ -163,11 +172,22 @@ class Audit:
         return int.from_bytes(value[32:40]), value[40:]
 
 
+def _where(wanted: Filter) -> tuple[str, list[object]]:
+    tests = {
+        "time >= ?": wanted.since,
+        "time < ?": wanted.until,
+        "kind = ?": wanted.kind,
+        "json_extract(body, '$.door') = ?": wanted.door,
+        "json_extract(body, '$.person') = ?": wanted.person,
+        "json_extract(body, '$.outcome') = ?": wanted.outcome,
+        "instr(json_extract(body, '$.id'), ?) = 1": wanted.id_prefix,
+    }
+    used = {test: value for test, value in tests.items() if value is not None}
+    return "".join(f" AND {test}" for test in used), list(used.values())
+
+
 def _event(row: tuple[Any, ...]) -> Event:
-    try:
-        return Event(row[0], float(row[1]), row[2], dict(json.loads(row[3])))
-    except (ValueError, TypeError):
-        raise _broken(f"row {row[0]} cannot be read") from None
+    return Event(row[0], float(row[1]), row[2], dict(json.loads(row[3])))
 
 
 def _broken(what: str) -> StoreError:

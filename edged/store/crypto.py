@@ -1,6 +1,7 @@
 """Authenticated encryption, and the file that holds the site key."""
 
 import hmac
+import json
 import os
 from pathlib import Path
 
@@ -14,6 +15,14 @@ from edged.host.files import write_private
 
 class StoreError(EdgedError):
     """The store cannot do what was asked."""
+
+    code = "store"
+
+
+class DamageError(StoreError):
+    """One stored record cannot be trusted."""
+
+    code = "damaged"
 
 
 def new_key() -> bytes:
@@ -38,9 +47,21 @@ def unseal(key: bytes, context: str, sealed: bytes) -> bytes:
     try:
         return AESGCM(key).decrypt(sealed[:12], memoryview(sealed)[12:], context.encode())
     except (InvalidTag, ValueError, TypeError):
-        raise StoreError(
+        raise DamageError(
             f"the stored record {context} is damaged or was altered", "Restore a backup", "restore"
         ) from None
+
+
+def reseal(old_key: bytes, old_context: str, key: bytes, context: str, sealed: bytes) -> bytes:
+    """Damaged data stays as it is, so that it harms nothing else."""
+    try:
+        return seal(key, context, unseal(old_key, old_context, sealed))
+    except DamageError:
+        return sealed
+
+
+def sign(key: bytes, *values: object) -> bytes:
+    return derive(key, json.dumps(values, default=repr).encode())
 
 
 def write_keys(path: Path, *keys: bytes) -> None:

@@ -2,68 +2,103 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from edged.domain.factors import Trait
+from edged.domain.ids import new_id
 from edged.store import crypto
-from edged.store.audit import Audit
+from edged.store.acts import Acts
+from edged.store.changes import Changes
 from edged.store.database import Database
 from edged.store.people import People
 
 
 @dataclass(frozen=True, slots=True)
 class Enrolment:
-    id: int  # never used twice
+    id: str
     person: str
     trait: Trait
     label: str
     duress: bool
     created: float
+    from_files: bool = False
 
 
 @dataclass(frozen=True)
 class StoredFrame:
-    png: bytes
+    png: bytes  # grey, or in colour if the camera gave colour
     device: str
     geometry: dict[str, Any]
 
 
 class Enrolments:
-    def __init__(self, database: Database, audit: Audit, people: People) -> None:
+    """A row that was altered is left out of every answer but `altered`."""
+
+    def __init__(self, database: Database, key: bytes, acts: Acts, changes: Changes, people: People) -> None:
         self._db = database
-        self._audit = audit
+        self._key = key
+        self._acts = acts
+        self._changes = changes
         self._people = people
 
-    def all(self, trait: Trait | None = None, after: int = 0) -> list[Enrolment]:
-        """The people seen most recently come first."""
-        return self._select("trait = coalesce(?, trait) AND e.id > ?", trait, after)
+    def all(self, trait: Trait | None = None) -> list[Enrolment]:
+        """Oldest first."""
+        return self._select("trait = coalesce(?, trait)", trait)
 
     def of(self, person_id: str) -> list[Enrolment]:
         return self._select("person = ?", person_id)
 
+    def changed(self, trait: Trait, revision: int) -> list[Enrolment]:
+        """Those that were added after this revision of the change log."""
+        return self._select("id IN (SELECT id FROM changes WHERE kind = ? AND revision > ?)", trait, revision)
+
+    def ids_of(self, person_id: str) -> list[str]:
+        """Altered ones too."""
+        return [id_ for (id_,) in self._db.run("SELECT id FROM enrolments WHERE person = ?", person_id)]
+
+    def altered(self) -> set[str]:
+        """The people who have such a row."""
+        return {row[1] for row in self._db.run("SELECT * FROM enrolments") if not self._sound(row)}
+
+    def head_count(self, factors: Collection[str]) -> int:
+        """How many people have one of these traits enrolled, or a PIN if that is among them."""
+        sql = (
+            "SELECT count(*) FROM ("
+            "SELECT person FROM enrolments WHERE trait IN (SELECT value FROM json_each(?)) "
+            "UNION SELECT person FROM tags WHERE pin_digits IS NOT NULL AND ?)"
+        )
+        return int(self._db.value(sql, json.dumps(list(factors)), "pin" in factors))
+
     def add(
         self, person_id: str, trait: Trait, label: str, duress: bool, frames: Sequence[StoredFrame]
     ) -> Enrolment:
-        with self._db.transaction():
-            values = (person_id, trait, label, duress, time.time())
-            row = self._db.run("INSERT INTO enrolments VALUES (NULL, ?, ?, ?, ?, ?)", *values).lastrowid
-            enrolment, key = Enrolment(row or 0, *values), self._people.key(person_id)
-            for position, frame in enumerate(frames):
-                about = json.dumps({"device": frame.device, "geometry": frame.geometry}).encode()
-                sealed = crypto.seal(key, _context(enrolment, f"frame/{position}"), _pack([about, frame.png]))
-                self._db.run("INSERT INTO frames VALUES (?, ?, ?)", enrolment.id, position, sealed)
-            self._db.revise()
-            self._audit.act("enrol", person=person_id, trait=trait, enrolment=enrolment.id, duress=duress)
+        """In a transaction."""
+        from_files = all(frame.device == "file" for frame in frames)
+        enrolment = Enrolment(new_id("e"), person_id, trait, label, duress, time.time(), from_files)
+        self.write(enrolment)
+        key = self._people.key(person_id)
+        for position, frame in enumerate(frames):
+            about = json.dumps({"device": frame.device, "geometry": frame.geometry}).encode()
+            sealed = crypto.seal(key, context(enrolment, f"frame/{position}"), _pack([about, frame.png]))
+            self._db.run("INSERT INTO frames VALUES (?, ?, ?)", enrolment.id, position, sealed)
+        self._acts.add("enrol", person=person_id, trait=trait, enrolment=enrolment.id, duress=duress)
         return enrolment
 
-    def remove(self, enrolment: Enrolment) -> None:
-        """Call `scrub` once the transaction has ended."""
-        with self._db.transaction():
-            self._db.run("DELETE FROM enrolments WHERE id = ?", enrolment.id)
-            self._db.erased()
-            self._audit.act("unenrol", person=enrolment.person, trait=enrolment.trait, enrolment=enrolment.id)
+    def write(self, one: Enrolment) -> None:
+        row = (one.id, one.person, one.trait, one.label, int(one.duress), one.created, int(one.from_files))
+        self._db.run(
+            "INSERT INTO enrolments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, crypto.sign(self._key, *row)
+        )
+        self._changes.note(one.trait, one.id)
+
+    def delete(self, enrolment_id: str) -> None:
+        """`Store.unenrol` is the whole removal."""
+        sql = "DELETE FROM enrolments WHERE id = ? RETURNING person, trait"
+        for person, trait in self._db.run(sql, enrolment_id).fetchall():
+            self._changes.note(trait, enrolment_id, removed=True)
+            self._acts.add("unenrol", person=person, trait=trait, enrolment=enrolment_id)
 
     def frames(self, enrolment: Enrolment) -> list[StoredFrame]:
         """Empty if it has been removed meanwhile."""
@@ -82,30 +117,32 @@ class Enrolments:
             sealed = self._db.value(sql, enrolment.id, extractor, version)
             try:
                 return None if sealed is None else self._open(enrolment, f"{extractor}/{version}", sealed)
-            except crypto.StoreError:
+            except crypto.DamageError:
                 return None
 
     def cache(self, enrolment: Enrolment, extractor: str, version: int, templates: Sequence[bytes]) -> None:
         with self._db.transaction():
             if self._db.value("SELECT 1 FROM enrolments WHERE id = ?", enrolment.id):
-                context = _context(enrolment, f"{extractor}/{version}")
-                sealed = crypto.seal(self._people.key(enrolment.person), context, _pack(templates))
+                key = self._people.key(enrolment.person)
+                sealed = crypto.seal(key, context(enrolment, f"{extractor}/{version}"), _pack(templates))
                 sql = "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)"
                 self._db.run(sql, enrolment.id, extractor, version, sealed)
 
     def _open(self, enrolment: Enrolment, what: str, sealed: bytes) -> list[bytes]:
-        return _unpack(crypto.unseal(self._people.key(enrolment.person), _context(enrolment, what), sealed))
+        return _unpack(crypto.unseal(self._people.key(enrolment.person), context(enrolment, what), sealed))
+
+    def _sound(self, row: tuple[Any, ...]) -> bool:
+        return bool(row[7] == crypto.sign(self._key, *row[:7]))
 
     def _select(self, where: str, *values: object) -> list[Enrolment]:
-        rows = self._db.run(
-            "SELECT e.id, person, trait, label, duress, created FROM enrolments e "
-            f"JOIN people ON people.id = person WHERE {where} ORDER BY last_seen DESC, e.id",
-            *values,
+        rows = filter(
+            self._sound, self._db.run(f"SELECT * FROM enrolments WHERE {where} ORDER BY rowid", *values)
         )
-        return [Enrolment(*row[:4], bool(row[4]), row[5]) for row in rows]  # type: ignore[call-arg]
+        return [Enrolment(r[0], r[1], r[2], r[3], bool(r[4]), r[5], bool(r[6])) for r in rows]
 
 
-def _context(enrolment: Enrolment, what: str) -> str:
+def context(enrolment: Enrolment, what: str) -> str:
+    """What a frame or a template is sealed under."""
     return f"{enrolment.person}/{enrolment.trait}/{enrolment.id}/{what}"
 
 

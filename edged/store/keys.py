@@ -1,11 +1,12 @@
 """The public keys that may connect to the daemon."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
-from edged.store.audit import Audit
-from edged.store.crypto import StoreError
-from edged.store.database import Database
+from edged.domain.errors import ConflictError, NotFoundError
+from edged.store.acts import Acts
+from edged.store.changes import Changes
+from edged.store.signed import SignedRows
 from edged.wire.pairing import Role
 
 
@@ -20,41 +21,40 @@ class Key:
 
 
 class Keys:
-    def __init__(self, database: Database, audit: Audit) -> None:
-        self._db = database
-        self._audit = audit
+    def __init__(self, rows: SignedRows, acts: Acts, changes: Changes) -> None:
+        self._rows = rows
+        self._acts = acts
+        self._changes = changes
 
     def all(self) -> list[Key]:
-        return self._select("1")
+        keys = (Key(**one) for one in self._rows.read().of("key").values())
+        return sorted(keys, key=lambda key: (key.name, key.created))
 
     def live(self, public: str) -> Key | None:
-        return next(iter(self._select("public = ? AND revoked IS NULL", public)), None)
+        stored = self._rows.read().of("key").get(public)
+        return Key(**stored) if stored and stored["revoked"] is None else None
 
     def find(self, name: str) -> Key | None:
-        return next(iter(self._select("name = ? AND revoked IS NULL", name)), None)
+        return next((key for key in self.all() if key.name == name and key.revoked is None), None)
 
     def named(self, name: str) -> Key:
-        key = self.find(name)
-        if key is None:
-            raise StoreError(f"there is no live key named {name!r}", "See `edged key list`")
-        return key
+        if key := self.find(name):
+            return key
+        raise NotFoundError.among("live key", name, (k.name for k in self.all() if not k.revoked), "key list")
 
     def add(self, public: str, name: str, role: Role, door: str | None) -> None:
-        with self._db.transaction():
-            if self.find(name):
-                raise StoreError(
-                    f"a key named {name!r} exists", "Choose another name, or `edged key rotate` it"
-                )
-            self._db.run(
-                "INSERT INTO keys VALUES (?, ?, ?, ?, ?, NULL)", public, name, role, door, time.time()
+        """In a transaction, as `revoke` is."""
+        if self.find(name):
+            raise ConflictError(
+                f"a key named {name!r} exists", "Choose another name, or replace it", "key rotate"
             )
-            self._audit.act("key_add", key=name, role=role, door=door)
+        self.write(Key(public, name, role, door, time.time(), None))
+        self._acts.add("key_add", key=name, role=role, door=door)
 
     def revoke(self, key: Key) -> None:
-        with self._db.transaction():
-            self._db.run("UPDATE keys SET revoked = ? WHERE public = ?", time.time(), key.public)
-            self._audit.act("key_revoke", key=key.name, role=key.role, door=key.door)
+        self.write(replace(key, revoked=time.time()))
+        self._acts.add("key_revoke", key=key.name, role=key.role, door=key.door)
 
-    def _select(self, where: str, *values: object) -> list[Key]:
-        rows = self._db.run(f"SELECT * FROM keys WHERE {where} ORDER BY name, created", *values)
-        return [Key(*row) for row in rows]
+    def write(self, key: Key) -> None:
+        self._rows.put("key", key.public, asdict(key))
+        self._changes.note("key", key.public)

@@ -1,97 +1,147 @@
-"""People's records, each encrypted under that person's own key."""
+"""People's records, each encrypted under that person's own key, and the keyed tags that find them."""
 
-import secrets
-from dataclasses import fields
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Literal
 
 from pydantic import TypeAdapter
 
-from edged.access.person import Person
 from edged.domain import names
+from edged.domain.people import Person
 from edged.store import crypto
-from edged.store.audit import Audit
-from edged.store.crypto import StoreError
+from edged.store.acts import Acts
+from edged.store.changes import Changes
+from edged.store.crypto import DamageError
 from edged.store.database import Database
+from edged.store.keyring import Keyring
+from edged.store.signed import Tally
 
+TagKind = Literal["name", "card", "pin", "qr", "employee", "visitor"]
 _RECORD = TypeAdapter(Person)
+_IDENTIFYING = ("name", "cards", "pins", "code", "employee_id")
+_NONCE = "substr(record, 1, 12)"  # new with each version of a record
+
+
+@dataclass(frozen=True)
+class Everyone:
+    people: list[Person]  # by name
+    damaged: list[str]  # ids
 
 
 class People:
-    def __init__(self, database: Database, audit: Audit) -> None:
+    def __init__(self, database: Database, keyring: Keyring, acts: Acts, changes: Changes) -> None:
         self._db = database
-        self._audit = audit
-        self._tag_key = database.secret("names")
+        self._keyring = keyring
+        self._acts = acts
+        self._changes = changes
+        self._tag_key = keyring.secret("tags", shared=True)
+        self._tally = Tally(database, keyring.secret("rows"), "people")
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM people"))
+
+    def everyone(self) -> Everyone:
+        read = dict(self._select("1"))
+        people = sorted(filter(None, read.values()), key=lambda person: (person.name.casefold(), person.id))
+        return Everyone(people, [id_ for id_, person in read.items() if person is None])
 
     def all(self) -> list[Person]:
-        return sorted(self._select("1"), key=lambda person: person.name.casefold())
+        """Those whose records are sound."""
+        return self.everyone().people
 
     def by_id(self, person_id: str) -> Person | None:
-        return next(iter(self._select("id = ?", person_id)), None)
+        """None if there is no such person, or their record is damaged."""
+        return dict(self._select("id = ?", person_id)).get(person_id)
 
-    def find(self, name: str) -> Person | None:
-        return next(iter(self._select("name_tag = ?", self._tag(name))), None)
+    def exists(self, person_id: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM people WHERE id = ?", person_id))
 
-    def named(self, name: str) -> Person:
-        person = self.find(name)
-        if person is None:
-            raise StoreError(f"there is nobody named {name!r}", "See `edged person list`")
-        return person
+    def tag(self, kind: TagKind, text: str) -> str:
+        """The keyed hash that stands for a name, a card, a PIN or a code."""
+        return crypto.derive(self._tag_key, f"{kind}/{text}".encode(errors="replace"))[:16].hex()
 
-    def save(self, person: Person) -> None:
-        """Add a person, or change the one with this id."""
-        with self._db.transaction():
-            namesake, before = self.find(person.name), self.by_id(person.id)
-            if namesake and namesake.id != person.id:
-                raise StoreError(f"there is already someone named {namesake.name!r}", "Choose another name")
-            if person == before:
-                return
-            key = self.key(person.id) if before else crypto.new_key()
-            self._db.run(
-                "INSERT INTO people (id, name_tag, key, record) VALUES (?, ?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET name_tag = excluded.name_tag, record = excluded.record",
-                person.id,
-                self._tag(person.name),
-                crypto.seal(self._db.site_key(), f"key/{person.id}", key),
-                crypto.seal(key, f"person/{person.id}", _RECORD.dump_json(person)),
-            )
-            changes = _changes(before or Person(person.id, person.name), person)
-            self._audit.act("person_change" if before else "person_add", person=person.id, **changes)
+    def tagged(self, kind: TagKind, text: str) -> Everyone:
+        """Tags are only an index: what counts is that the sealed record has the tag too."""
+        tag = self.tag(kind, names.key(text) if kind in ("name", "employee") else text)
+        read = dict(self._select("id IN (SELECT person FROM tags WHERE tag = ?)", bytes.fromhex(tag)))
+        people = [person for person in read.values() if person and tag in self._tags(person)]
+        return Everyone(people, [id_ for id_, person in read.items() if person is None])
 
-    def remove(self, person: Person) -> None:
-        """Destroys their key, record, frames and templates."""
-        with self._db.transaction():
-            self._db.run("DELETE FROM people WHERE id = ?", person.id)
-            self._db.erased()
-            self._audit.act("person_remove", person=person.id)
-        self._db.scrub()
+    def shortest_pin(self) -> int | None:
+        """In digits."""
+        return self._db.value("SELECT min(pin_digits) FROM tags WHERE pin_digits IS NOT NULL")  # type: ignore[no-any-return]
 
-    def saw(self, person: Person, time: float) -> None:
-        self._db.run("UPDATE people SET last_seen = ? WHERE id = ?", time, person.id)
+    def save(self, person: Person, before: Person | None = None) -> None:
+        """Add a person, or change `before` into them. In a transaction."""
+        if person != before:
+            self.write(person, self.key(person.id) if before else crypto.new_key())
+            changed = _changes(before or Person(person.id, person.name), person)
+            self._acts.add("person_change" if before else "person_add", person=person.id, **changed)
+
+    def write(self, person: Person, key: bytes) -> None:
+        record = crypto.seal(key, f"person/{person.id}", _RECORD.dump_json(person, exclude_defaults=True))
+        old = self._db.value(f"SELECT {_NONCE} FROM people WHERE id = ?", person.id)
+        self._db.run(
+            "INSERT INTO people VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+            person.id,
+            crypto.seal(self._keyring.site_key(), f"key/{person.id}", key),
+            record,
+        )
+        self._tally.toggle(*filter(None, (old, record[:12])))
+        if old:
+            self._db.run("DELETE FROM tags WHERE person = ?", person.id)
+        rows = ((bytes.fromhex(tag), person.id, digits) for tag, digits in self._tags(person).items())
+        self._db.run_each("INSERT INTO tags VALUES (?, ?, ?)", rows)
+        self._changes.note("person", person.id)
+
+    def delete(self, person_id: str) -> None:
+        """Destroys their key and record. `Store.erase` is the whole removal."""
+        rows = self._db.run(f"DELETE FROM people WHERE id = ? RETURNING {_NONCE}", person_id).fetchall()
+        self._tally.toggle(*(nonce for (nonce,) in rows))
+        self._changes.note("person", person_id, removed=True)
+        self._acts.add("person_remove", person=person_id)
 
     def key(self, person_id: str) -> bytes:
         with self._db.transaction(write=False):
             wrapped = self._db.value("SELECT key FROM people WHERE id = ?", person_id)
-            return crypto.unseal(self._db.site_key(), f"key/{person_id}", wrapped)
+            return crypto.unseal(self._keyring.site_key(), f"key/{person_id}", wrapped)
 
-    def _tag(self, name: str) -> bytes:
-        return crypto.derive(self._tag_key, names.fold(name).encode())
-
-    def _select(self, where: str, *values: object) -> list[Person]:
+    def whole(self) -> bool:
+        """False if a record was deleted, or an earlier version of one was put back."""
         with self._db.transaction(write=False):
-            site_key = self._db.site_key()
+            return self._tally.agrees(self._nonces())
+
+    def accept(self) -> None:
+        self._tally.reset(self._nonces())
+
+    def _nonces(self) -> list[bytes]:
+        return [nonce for (nonce,) in self._db.run(f"SELECT {_NONCE} FROM people")]
+
+    def _tags(self, person: Person) -> dict[str, int | None]:
+        """Each of their tags, with its length if it is a PIN's."""
+        tags = [self.tag("name", names.key(person.name)), *(self.tag("card", str(n)) for n in person.cards)]
+        tags += [self.tag("employee", names.key(person.employee_id))] if person.employee_id else []
+        tags += [self.tag("visitor", "")] if person.visit else []
+        tags += [person.code] if person.code else []
+        return {**dict.fromkeys(tags), **{pin.tag: pin.digits for pin in person.pins}}
+
+    def _select(self, where: str, *values: object) -> Iterator[tuple[str, Person | None]]:
+        with self._db.transaction(write=False):
+            site_key = self._keyring.site_key()
             rows = self._db.run(f"SELECT id, key, record FROM people WHERE {where}", *values).fetchall()
-        return [
-            _RECORD.validate_json(
-                crypto.unseal(crypto.unseal(site_key, f"key/{id_}", key), f"person/{id_}", record)
-            )
-            for id_, key, record in rows
-        ]
-
-
-def new_person(name: str) -> Person:
-    return Person(f"p{secrets.token_hex(8)}", names.clean(name))
+        for id_, key, record in rows:
+            try:
+                text = crypto.unseal(crypto.unseal(site_key, f"key/{id_}", key), f"person/{id_}", record)
+                yield id_, _RECORD.validate_json(text)
+            except DamageError:
+                yield id_, None
 
 
 def _changes(before: Person, after: Person) -> dict[str, object]:
     """For the audit log, which outlives the person: a name or a card number would identify them."""
     changed = [f.name for f in fields(Person) if getattr(before, f.name) != getattr(after, f.name)]
-    return {name: "changed" if name in ("name", "card") else getattr(after, name) for name in changed}
+    shown = {name: "changed" if name in _IDENTIFYING else getattr(after, name) for name in changed}
+    for kind in ("cards", "pins"):
+        if set(getattr(before, kind)) - set(getattr(after, kind)):
+            shown[kind] = "revoked"
+    return shown | ({"visit": vars(after.visit)} if after.visit and "visit" in shown else {})

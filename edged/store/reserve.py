@@ -35,7 +35,12 @@ def top_up(database: Database) -> None:
         with database.transaction():
             database.run("INSERT OR REPLACE INTO meta VALUES ('ballast', zeroblob(?))", PAGES_BYTES)
             database.run("DELETE FROM meta WHERE name = 'ballast'")
-        database.run("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        database.checkpoint()
+
+
+def is_spent(folder: Path) -> bool:
+    """Whether the ballast has been drawn on."""
+    return _ballast(folder).exists() and _ballast(folder).stat().st_size < BALLAST_BYTES
 
 
 def with_room(folder: Path, write: Callable[[], T], database: Database | None = None) -> T:
@@ -50,7 +55,7 @@ def with_room(folder: Path, write: Callable[[], T], database: Database | None = 
             if database is not None and not reused_log:
                 reused_log = True
                 try:
-                    database.run("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                    database.checkpoint()
                     continue
                 except sqlite3.OperationalError:
                     reused_log = False

@@ -1,54 +1,91 @@
-"""The tables. Step N takes a store from format N - 1 to N; a released step is never edited."""
+"""The tables of format 2, in two files.
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
-        "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
-        """CREATE TABLE people (
-            id TEXT PRIMARY KEY,
-            name_tag BLOB NOT NULL UNIQUE,
-            key BLOB NOT NULL,
-            record BLOB NOT NULL,
-            last_seen REAL NOT NULL DEFAULT 0
-        )""",
-        """CREATE TABLE enrolments (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
-            trait TEXT NOT NULL,
-            label TEXT NOT NULL,
-            duress INTEGER NOT NULL,
-            created REAL NOT NULL,
-            UNIQUE (person, trait, label)
-        )""",
-        """CREATE TABLE frames (
-            enrolment INTEGER NOT NULL REFERENCES enrolments ON DELETE CASCADE,
-            position INTEGER NOT NULL,
-            sealed BLOB NOT NULL,
-            PRIMARY KEY (enrolment, position)
-        )""",
-        """CREATE TABLE templates (
-            enrolment INTEGER NOT NULL REFERENCES enrolments ON DELETE CASCADE,
-            extractor TEXT NOT NULL,
-            version INTEGER NOT NULL,
-            sealed BLOB NOT NULL,
-            PRIMARY KEY (enrolment, extractor)
-        )""",
-        "CREATE TABLE models (method TEXT PRIMARY KEY, extractors TEXT NOT NULL, sealed BLOB)",
-        """CREATE TABLE keys (
-            public TEXT PRIMARY KEY,
-            name TEXT NOT NULL,
-            role TEXT NOT NULL,
-            door TEXT,
-            created REAL NOT NULL,
-            revoked REAL
-        )""",
-        "CREATE UNIQUE INDEX live_keys ON keys (name) WHERE revoked IS NULL",
-        """CREATE TABLE audit (
-            seq INTEGER PRIMARY KEY,
-            time REAL NOT NULL,
-            vouched INTEGER NOT NULL,
-            kind TEXT NOT NULL,
-            body TEXT NOT NULL,
-            mac BLOB NOT NULL
-        )""",
-    ),
+`store.db` holds what administrators change. `audit.db` holds what the doors write: the log, alarms and
+lock-downs. Its transactions are all short, so that no import can hold up a decision.
+"""
+
+FORMAT = 2
+
+_META = "CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID"
+_SIGNED = """CREATE TABLE signed (
+    family TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    body TEXT NOT NULL,
+    mac BLOB NOT NULL,
+    PRIMARY KEY (family, kind, name)
+) WITHOUT ROWID"""
+
+STORE = (
+    _META,
+    _SIGNED,
+    "CREATE TABLE people (id TEXT PRIMARY KEY, key BLOB NOT NULL, record BLOB NOT NULL)",
+    """CREATE TABLE tags (
+        tag BLOB NOT NULL,
+        person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+        pin_digits INTEGER,
+        PRIMARY KEY (tag, person)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX tags_of ON tags (person)",
+    "CREATE INDEX pins ON tags (pin_digits) WHERE pin_digits IS NOT NULL",
+    """CREATE TABLE enrolments (
+        id TEXT PRIMARY KEY,
+        person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+        trait TEXT NOT NULL,
+        label TEXT NOT NULL,
+        duress INTEGER NOT NULL,
+        created REAL NOT NULL,
+        from_files INTEGER NOT NULL,
+        mac BLOB NOT NULL,
+        UNIQUE (person, trait, label)
+    )""",
+    """CREATE TABLE frames (
+        enrolment TEXT NOT NULL REFERENCES enrolments ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        sealed BLOB NOT NULL,
+        PRIMARY KEY (enrolment, position)
+    )""",
+    """CREATE TABLE templates (
+        enrolment TEXT NOT NULL REFERENCES enrolments ON DELETE CASCADE,
+        extractor TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        sealed BLOB NOT NULL,
+        PRIMARY KEY (enrolment, extractor)
+    )""",
+    "CREATE TABLE IF NOT EXISTS models (method TEXT PRIMARY KEY, extractors TEXT NOT NULL, sealed BLOB)",
+    """CREATE TABLE learnt_from (
+        enrolment TEXT NOT NULL,
+        method TEXT NOT NULL,
+        PRIMARY KEY (enrolment, method)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE changes (
+        revision INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        id TEXT NOT NULL,
+        removed INTEGER NOT NULL,
+        UNIQUE (kind, id)
+    )""",
+    "CREATE INDEX changes_by_kind ON changes (kind, revision)",
+    """CREATE TABLE acts (
+        number INTEGER PRIMARY KEY,
+        time REAL NOT NULL,
+        kind TEXT NOT NULL,
+        body TEXT NOT NULL,
+        mac BLOB NOT NULL
+    )""",
+)
+
+AUDIT = (
+    _META,
+    _SIGNED,
+    """CREATE TABLE audit (
+        seq INTEGER PRIMARY KEY,
+        time REAL NOT NULL,
+        vouched INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        body TEXT NOT NULL,
+        mac BLOB NOT NULL
+    )""",
+    "CREATE TABLE chains (first INTEGER PRIMARY KEY, incarnation TEXT NOT NULL)",
+    "CREATE TABLE seen (id TEXT PRIMARY KEY, time REAL NOT NULL, inside INTEGER NOT NULL) WITHOUT ROWID",
 )

@@ -1,70 +1,203 @@
 """The store as one object."""
 
-from collections.abc import Callable
+import fcntl
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-
-from pydantic import TypeAdapter
+from typing import Any
 
 from edged.access.policy import Policy
+from edged.domain.ids import new_id
+from edged.host import clock as host_clock
+from edged.host import files
 from edged.store import crypto, reserve
+from edged.store.acts import Acts
+from edged.store.alarms import Alarms
 from edged.store.audit import Audit
+from edged.store.changes import Changes
+from edged.store.clock import Clock
+from edged.store.crypto import StoreError
 from edged.store.database import Database
+from edged.store.doorways import Doorways
 from edged.store.enrolments import Enrolments
+from edged.store.keyring import Keyring
 from edged.store.keys import Keys
 from edged.store.models import Models
 from edged.store.people import People
+from edged.store.rules import Rules
+from edged.store.signed import SignedRows
 
-_POLICY = TypeAdapter(Policy)
+STORE_FILE = "store.db"
+AUDIT_FILE = "audit.db"
+SNAPSHOTS = "snapshots"  # copies from before an upgrade, which erasure must reach
+BACKUP_SCRATCH = ".backup"  # holds a copy while a backup is being made
+BACKUP_LOCK = ".backup.lock"
+STORE_PATIENCE_S = 120.0  # longer than the largest import
+AUDIT_PATIENCE_S = 10.0
 
 
 class Store:
-    """Safe on any thread, and beside other processes. `actor` is whom the audit log names for each act."""
+    """Safe on any thread, and beside other processes. `edged.store.opening` makes and opens one."""
 
-    def __init__(self, database: Database, actor: str, vouched: Callable[[Database], object]) -> None:
-        self.db = database
-        self.audit = Audit(database, actor, vouched)
-        self.people = People(database, self.audit)
-        self.enrolments = Enrolments(database, self.audit, self.people)
-        self.models = Models(database, self.audit)
-        self.keys = Keys(database, self.audit)
+    def __init__(
+        self,
+        records: Database,
+        log: Database,
+        key_file: Path,
+        read_clock: Callable[[], host_clock.Reading] = host_clock.read,
+    ) -> None:
+        self.folder = records.path.parent
+        self._db, self._log = records, log
+        self.keyring = keyring = Keyring(records, key_file)
+        key = keyring.secret("rows")
+        self._signed = {
+            **{family: SignedRows(records, key, family) for family in ("rules", "keys")},
+            **{family: SignedRows(log, key, family) for family in ("doorways", "alarms")},
+        }
+        self.clock = Clock(SignedRows(log, key, "clock"), read_clock)
+        self.audit = Audit(log, keyring.secret("audit"), lambda: self.clock.read().trusted)
+        self.alarms = Alarms(log, self.audit, self._signed["alarms"])
+        self.doorways = Doorways(log, self._signed["doorways"])
+        self.acts = Acts(records, log, self.audit, key, self.folder / "keys" / "acts")
+        self.changes = Changes(records)
+        self.people = People(records, keyring, self.acts, self.changes)
+        self.enrolments = Enrolments(records, key, self.acts, self.changes, self.people)
+        self.models = Models(records, keyring.secret("models"), self.acts, self.changes)
+        self.keys = Keys(self._signed["keys"], self.acts, self.changes)
+        self.rules = Rules(self._signed["rules"], self.changes)
 
-    @staticmethod
-    def connect(path: Path, key_file: Path) -> Database:
-        return reserve.with_room(path.parent, lambda: Database(path, key_file))
+    @property
+    def box(self) -> str:
+        """This box's id. Its audit log is its own."""
+        return str(self._db.get("box"))
 
-    def policy(self) -> Policy:
-        return _POLICY.validate_json(self.db.get("policy") or "{}")
+    def begin(self) -> None:
+        """Of a store that has just got its tables."""
+        self._db.put("box", new_id("b"))
+        self.accept()
+        self.audit.reincarnate()
 
-    def set_policy(self, policy: Policy, act: str, **about: object) -> None:
-        with self.db.transaction():
-            self.db.put("policy", _POLICY.dump_json(policy).decode())
-            self.audit.act(act, **about)
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The records as they stood at one moment. It waits for no writer."""
+        with self._db.transaction(write=False):
+            yield
 
-    def surely(self, write: Callable[[], None]) -> None:
-        """A transaction that may draw on the reserved space."""
+    @contextmanager
+    def changing(self, actor: str) -> Iterator[None]:
+        """One change to the records, all or nothing, with its acts and its entries in the change log.
+
+        When the outermost block ends, the acts are in the audit log and what was erased is off the disk.
+        """
+        outermost = not self._db.in_transaction
+        with self.acts.acting(actor), self._db.transaction():
+            if outermost:
+                self.watch()
+                self.acts.skip_lost()
+                self.acts.drop_relayed()
+            yield
+        if outermost:
+            reserve.with_room(self.folder, self.acts.relay, self._log)
+            self.scrub()
+
+    def log(self, write: Callable[[], object]) -> None:
+        """Run `write` as one transaction on the audit log, alarms and doorways.
+
+        It never waits for a change to the records, and draws on the reserved space if the disk is full.
+        """
 
         def attempt() -> None:
-            with self.db.transaction():
+            with self._log.transaction():
                 write()
 
-        reserve.with_room(self.db.path.parent, attempt, self.db)
+        reserve.with_room(self.folder, attempt, self._log)
 
-    def rotate_site_key(self) -> None:
-        """The key file holds both keys until the store has changed over, so a crash loses neither."""
-        db, new = self.db, crypto.new_key()
-        with db.transaction():
-            old = db.site_key()
-            crypto.write_keys(db.key_file, new, old)
+    def policy(self) -> Policy:
+        policy = self.rules.read()
+        in_doubt = policy.in_doubt or not self._signed["doorways"].read().whole or bool(self.acts.lost())
+        in_doubt = in_doubt or any(alarm.doubts_the_store for alarm in self.alarms.open())
+        return replace(policy, locked=self.doorways.locked(), in_doubt=in_doubt)
 
-            def rewrap(context: str, sealed: bytes) -> bytes:
-                return crypto.seal(new, context, crypto.unseal(old, context, sealed))
+    def watch(self) -> None:
+        """Raise an alarm if signed rows were altered, or the store was replaced by an older copy."""
+        if altered := [name for name, rows in self._signed.items() if not rows.read().whole]:
+            self.alarms.raise_("tampering", f"stored {' and '.join(altered)} were altered, added or deleted")
+        if lost := self.acts.lost():
+            self.alarms.raise_("rollback", f"the store is an older copy, which lacks the last {lost} changes")
 
-            for person, wrapped in db.run("SELECT id, key FROM people").fetchall():
-                db.run("UPDATE people SET key = ? WHERE id = ?", rewrap(f"key/{person}", wrapped), person)
-            db.put("secret", rewrap("secret", db.get("secret")))
-            db.put("site_key", crypto.fingerprint(new))
-            db.ask_scrub()
-            self.audit.act("site_key_rotate")
-        with db.transaction():  # holds off a second rotation
-            crypto.write_keys(db.key_file, db.site_key())
-        db.scrub()
+    def accept(self) -> None:
+        """Take the store as it stands, without the signed rows that were altered."""
+        with self._db.transaction():
+            self.people.accept()
+            self.acts.skip_lost()
+            for rows in self._signed.values():
+                rows.accept()
+
+    def erase(self, person_id: str) -> None:
+        """Destroy a person's key, record, frames and templates, and the models that learnt from them."""
+        for enrolment_id in self.enrolments.ids_of(person_id):
+            self.unenrol(enrolment_id)
+        self.people.delete(person_id)
+        self._ask_scrub()
+
+    def unenrol(self, enrolment_id: str) -> None:
+        self.enrolments.delete(enrolment_id)
+        self.models.forget(enrolment_id)
+        self._ask_scrub()
+
+    def rotate_site_key(self, actor: str) -> None:
+        with self.changing(actor):
+            self.keyring.begin_rotation()
+            self._ask_scrub()
+            self.acts.add("site_key_rotate")
+        self.keyring.end_rotation()
+
+    def scrub(self, patience_s: float = 20.0) -> None:
+        """Finish an erasure: drop the snapshots and the write-ahead log, which hold the old pages."""
+        mark, deadline_s = self._db.get("scrub"), time.monotonic() + patience_s
+        if mark is None:
+            return
+        shutil.rmtree(self.folder / SNAPSHOTS, ignore_errors=True)
+        with files.lock_file(self.folder / BACKUP_LOCK) as lock:
+            if files.try_lock(lock, fcntl.LOCK_EX):  # otherwise the backup under way removes its own
+                shutil.rmtree(self.folder / BACKUP_SCRATCH, ignore_errors=True)
+        while not self._db.checkpoint("TRUNCATE"):
+            if time.monotonic() > deadline_s:
+                raise StoreError(
+                    "the change is made, but old copies of the data cannot be erased while another program "
+                    "reads the store",
+                    "The daemon erases them once that program has ended",
+                )
+            time.sleep(0.1)
+        with self._db.transaction():
+            self._db.run("DELETE FROM meta WHERE name = 'scrub' AND value = ?", mark)
+
+    def note(self, name: str) -> Any:
+        """A small value that decides nothing, such as the time of the last backup."""
+        return self._log.get(f"note/{name}")
+
+    def set_note(self, name: str, value: float | str | None) -> None:
+        self._log.put(f"note/{name}", value)
+
+    def keep_reserve(self) -> None:
+        reserve.top_up(self._log)
+
+    def page_damage(self) -> list[str]:
+        return [found for database in (self._db, self._log) if (found := database.damage())]
+
+    def copy_to(self, folder: Path) -> None:
+        """The log is copied first, so that it never knows of more changes than the records hold."""
+        self._log.copy_to(folder / AUDIT_FILE)
+        self._db.copy_to(folder / STORE_FILE)
+
+    def close(self) -> None:
+        """Close this thread's connections."""
+        self._db.close()
+        self._log.close()
+
+    def _ask_scrub(self) -> None:
+        """Part of the erasing transaction, so that a crash cannot leave the scrubbing undone."""
+        self._db.put("scrub", crypto.new_key()[:8])

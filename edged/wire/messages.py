@@ -180,6 +180,15 @@ class Alarm(Message):
     reader: str | None = None
     detail: str = ""
 
+    def __str__(self) -> str:
+        about = (
+            self.alarm,
+            self.door and f"door {self.door}",
+            self.reader and f"reader {self.reader}",
+            self.person,
+        )
+        return ": ".join(filter(None, (", ".join(filter(None, about)), self.detail)))
+
 
 class AlarmCleared(Message):
     """Someone has acknowledged the alarm with this id."""

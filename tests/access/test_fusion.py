@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edged.access.fusion import evidence, fused_fmr
+from edged.evaluation.fusion import evidence, fused_fmr
 
 
 @pytest.mark.parametrize("traits", [1, 2, 3])

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from edged.access.person import Person
+from edged.domain.people import Person
 from edged.access.policy import Policy, Rule, judge
 from edged.access.requirement import Requirement
 from edged.access.schedule import Schedule

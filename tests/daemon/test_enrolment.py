@@ -6,7 +6,7 @@ import pytest
 
 from edged.daemon.enrolment import Enroller, Sample
 from edged.daemon.guided import Guided
-from edged.daemon.roster import Roster
+from edged.recognition.roster import Roster
 from edged.domain.errors import EdgedError
 from edged.evaluation import cameras
 from edged.host.images import read_image

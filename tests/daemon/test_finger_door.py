@@ -12,7 +12,7 @@ from edged.daemon.decisions import Doorkeeper
 from edged.daemon.identity import Probe
 from edged.daemon.matchers import Matchers
 from edged.host.images import read_image
-from edged.site import live
+from edged.admin import live
 from edged_drivers.events import Frame, Geometry
 from tests.rig import Rig, picture, until
 from tests.traits.finger.frames import over_residue

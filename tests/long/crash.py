@@ -17,10 +17,10 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from edged.daemon.warm_up import warm_up
+from edged.recognition.warm_up import warm_up
 from edged.domain.errors import EdgedError
 from edged.recognition import methods
-from edged.site import backup, live
+from edged.admin import backup, live
 from edged.store import schema
 from tests.rig import Rig, cli, picture, until
 

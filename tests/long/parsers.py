@@ -9,7 +9,7 @@ from unittest import mock
 from edged.access.schedule import Schedule
 from edged.config import box as config
 from edged.domain.errors import EdgedError
-from edged.site import backup, staff_list
+from edged.admin import backup, staff_list
 from edged.store import archive
 from edged.wire import messages
 from edged.wire.connection import Connection

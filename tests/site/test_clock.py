@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from edged.site import clock
+from edged.admin import clock
 
 
 @pytest.fixture(autouse=True)

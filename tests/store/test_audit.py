@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from edged.site import clock
+from edged.admin import clock
 
 
 @pytest.fixture

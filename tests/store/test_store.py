@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from edged.daemon.roster import Roster
+from edged.recognition.roster import Roster
 from edged.store import crypto, schema
 from tests.rig import picture
 

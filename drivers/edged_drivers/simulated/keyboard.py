@@ -5,12 +5,14 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
 from edged_drivers.driver import DeviceFault
 from edged_drivers.keyboard import keymap
 from edged_drivers.keyboard.host import PluggedKeyboard, Read
 from edged_drivers.keyboard.keymap import InputEvent
 from edged_drivers.keystrokes import ENTER
+from edged_drivers.simulated.stage import check_fault
 from edged_drivers.simulated.turns import Turns
 
 _CHORDS = {key: (keymap.KEY_LEFTSHIFT, code) for code, key in keymap.SHIFTED.items()} | {
@@ -29,6 +31,8 @@ def key_events(text: str) -> list[InputEvent]:
 
 
 class SimulatedKeyboard:
+    FAULTS: ClassVar = {"unplugged": "The cable is pulled."}
+
     def __init__(self) -> None:
         self.plugged = True
         self._turns: Turns[list[InputEvent]] = Turns()
@@ -39,6 +43,13 @@ class SimulatedKeyboard:
         if self.plugged:
             self._turns.add(key_events(text + ENTER * enter))
             self._typed.set()
+
+    def inject(self, fault: str) -> None:
+        check_fault(fault, self.FAULTS)
+        self.plugged = False
+
+    def heal(self) -> None:
+        self.plugged = True
 
     def find(self, port: str | None) -> PluggedKeyboard:
         if not self.plugged:

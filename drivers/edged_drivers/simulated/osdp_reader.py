@@ -6,10 +6,11 @@ import threading
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from edged_drivers.keystrokes import Kind
 from edged_drivers.osdp_reader.cards import with_parity
+from edged_drivers.simulated.stage import check_fault
 from edged_drivers.simulated.turns import Turns
 
 _TICK_S = 0.01
@@ -19,6 +20,8 @@ _USUAL_BITS = 26
 
 class SimulatedOsdpReader:
     """With no key it is in install mode, and keeps the one that it is given."""
+
+    FAULTS: ClassVar = {"unplugged": "The cable is cut.", "tampered": "The case is opened."}
 
     def __init__(self, key: bytes | None) -> None:
         self.key = key
@@ -43,6 +46,18 @@ class SimulatedOsdpReader:
             else:
                 bits = value.bit_length() + -value.bit_length() % 8
         self.send(osdp.events.CardRead(data=(value << -bits % 8).to_bytes((bits + 7) // 8), bits=bits))
+
+    def inject(self, fault: str) -> None:
+        check_fault(fault, self.FAULTS)
+        if fault == "tampered":
+            self.tamper(True)
+        else:
+            self.plugged = False
+
+    def heal(self) -> None:
+        self.plugged = True
+        if self._tampered:
+            self.tamper(False)
 
     def tamper(self, opened: bool) -> None:
         import osdp

@@ -49,6 +49,7 @@ def _show(result: dict[str, Any]) -> None:
     for trait, door in doors.items():
         rows.append(_row(f"{trait} extraction", door, "extract", "NBIS, in CPU time"))
         rows.append(_row(f"{trait} verdict", door, "decide", "NBIS"))
+        rows.append(_row(f"{trait} verdict on a stranger", door, "stranger"))
     for title, key in (("face extraction", "face"), ("NBIS extraction", "nbis")):
         rows += [_row(title, result[key], "extract")] if result[key] else []
     rows.append(_row("contourlet, 256x256", result["contourlet"], "decompose", "wavedec2"))
@@ -65,7 +66,7 @@ def _show(result: dict[str, Any]) -> None:
     print(f"\nTouches a second: {rates}, {result['touches_per_s']:g} with both doors busy.")
     print(f"Enrolling one more: {enrolling or 'every newcomer was turned down'}.")
     print(
-        f"The daemon is ready in {result['start_s']:.1f} s. Its galleries load in {result['load_s']:.1f} s."
+        f"The daemon is ready in {result['ready_s']:.1f} s. Its galleries load in {result['load_s']:.1f} s."
     )
     print(f"Resident memory: {result['rss_mb']:.0f} MB, and {result['peak_rss_mb']:.0f} MB at most.")
     if not result["nbis"]:

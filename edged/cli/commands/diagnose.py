@@ -12,6 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from edged.admin.site import Site
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, TraitName
 from edged.cli.output import print_json, print_table, progress, remark
 from edged.domain.errors import EdgedError
@@ -19,11 +20,10 @@ from edged.evaluation.outputs import check_writable
 from edged.host import files
 from edged.host.signals import stop_on_signal
 from edged.recognition import methods
-from edged.site.site import Site
 
 app = typer.Typer()
 
-_COLOURS = {"ok": "green", "warn": "yellow", "fail": "bold red"}
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "bold red", "unchecked": "dim"}
 _UNWATCHED_PREVIEW_S = 5.0
 
 
@@ -44,14 +44,14 @@ def doctor(
         findings = examination.examine(Site(site), watch, shown)
     if json:
         for finding in findings:
-            print_json(asdict(finding))
+            print_json({key: value for key, value in asdict(finding).items() if key != "checked"})
     else:
         table = Table.grid(padding=(0, 2))
         for no_wrap in (True, False, False):
             table.add_column(no_wrap=no_wrap, overflow="fold")
         for one in findings:
             text = Text.assemble(one.detail, (f"\nFix: {one.fix}" if one.fix else "", "bold"))
-            table.add_row(Text(one.status, _COLOURS[one.status]), Text(one.check), text)
+            table.add_row(Text(one.mark, _COLOURS[one.mark]), Text(one.check), text)
         Console(width=None if sys.stdout.isatty() else 400).print(table)
         print(f"\n{page.summary(findings)}")
     if report:
@@ -129,18 +129,19 @@ def inspect(
 
 @app.command()
 def devices(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
-    """List the scanners and cameras that are plugged in, with the line that binds each. It opens none."""
+    """List the scanners, cameras, card readers and keypads, with the line that binds each. It opens none."""
     from edged.diagnostics.plugged import inventory
     from edged_drivers.camera.v4l2 import list_cameras
+    from edged_drivers.keyboard.reader import plugged
     from edged_drivers.uru4000.host import list_scanners
 
     try:
         readers = Site(site).config.readers
     except EdgedError:  # devices are often listed before there is a site
         readers = {}
-    found = inventory(list_scanners(), list_cameras(), readers)
+    found = inventory(list_scanners(), list_cameras(), plugged(), readers)
     if not found:
-        remark("No supported scanner and no USB camera is plugged in. Check the cables, and see `lsusb`.")
+        remark("No supported scanner, camera or keypad is plugged in. Check the cables, and see `lsusb`.")
     elif json:
         for one in found:
             print_json(asdict(one))

@@ -5,14 +5,23 @@ from typing import Annotated
 
 import typer
 
+from edged.admin import keys, live, setup
+from edged.admin.exposure import exposure
 from edged.cli import door_run
-from edged.cli.options import DEFAULT_SITE, HostOption, JsonOption, SiteOption, TraitName
-from edged.cli.output import print_json, remark
+from edged.cli.options import (
+    DEFAULT_SITE,
+    FactorName,
+    HostOption,
+    JsonOption,
+    SiteOption,
+    YesOption,
+    open_site,
+)
+from edged.cli.output import print_json, print_table, remark
+from edged.cli.prompts import confirm
 from edged.door.client import Door, Link, Verdict
 from edged.host.signals import stop_on_signal
-from edged.site import keys, setup
-from edged.site.site import Site
-from edged.wire.messages import MAX_OPEN_S, Alarm, AlarmCleared, Failure, Open, Reset
+from edged.wire.messages import MAX_OPEN_S, Alarm, AlarmCleared, Failure, Reset
 from edged.wire.pairing import Pairing
 
 app = typer.Typer()
@@ -23,7 +32,9 @@ door.command("run")(door_run.run)
 door.command("pair-osdp")(door_run.pair_osdp)
 
 Serial = Annotated[str | None, typer.Option(help="A scanner's serial number.")]
-Port = Annotated[str | None, typer.Option(help="A scanner's USB port, such as 1-2.")]
+Port = Annotated[
+    str | None, typer.Option(help="A scanner's, card reader's or keypad's USB port, such as 1-2.")
+]
 Camera = Annotated[str | None, typer.Option(help="A camera's name under /dev/v4l/by-id or by-path.")]
 
 
@@ -32,15 +43,42 @@ def door_add(
     name: str,
     readers: Annotated[list[str], typer.Option("--reader", help="Its readers.")],
     more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="--reader R...")] = None,
-    require: Annotated[str | None, typer.Option(help="Its trait rule; by default, all its readers'.")] = None,
+    require: Annotated[
+        str | None, typer.Option(help="Its factor rule; by default, all its readers'.")
+    ] = None,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Add a door. A new reader named for its trait, such as finger1, is added with it."""
-    here = Site(site)
+    here = open_site(site)
     setup.add_door(here, name, [*readers, *(more or [])], require)
     print(
         f"Added the door {name}, which requires {here.config.doors[name].require}. Next: `edged door pair`."
     )
+
+
+@door.command("list")
+def door_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """List the doors, with what each one's rule does not stop and the cheapest rule that would."""
+    config = open_site(site).config
+    rows = [(name, one, exposure(config, name)) for name, one in config.doors.items()]
+    for name, one, exposed in rows if json else ():
+        print_json({"name": name, "readers": one.readers, "require": one.require} | vars(exposed))
+    if not json:
+        print_table(
+            ("door", "readers", "requires", "does not stop", "a safer rule"),
+            (
+                (name, ", ".join(one.readers), one.require, "; ".join(e.fooled_by), e.cheapest)
+                for name, one, e in rows
+            ),
+        )
+
+
+@door.command("remove")
+def door_remove(name: str, yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """Remove a door, with its rules and keys. Its readers stay, as desk readers."""
+    confirm(f"Remove the door {name}, with its rules and keys?", yes=yes)
+    setup.remove_door(open_site(site), name)
+    print(f"Removed the door {name}.")
 
 
 @door.command()
@@ -51,7 +89,7 @@ def pair(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Write everything that a door needs to connect into one file."""
-    key = keys.pair(Site(site), name, out, host)
+    key = keys.pair(open_site(site), name, out, host)
     print(f"Wrote {out}, with the secret key {key!r}. Keep it on the door's box alone.")
 
 
@@ -92,18 +130,19 @@ def open_(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Open a door from here. The audit log records who did."""
-    answer = Site(site).call(Open(door=name, open_s=seconds))
-    print(f"Told door {name} to open for {seconds:g} s (decision {answer['id']}).")
+    decision = live.open_door(open_site(site), name, seconds)
+    print(f"Told door {name} to open for {seconds:g} s (decision {decision}).")
 
 
 @reader.command("add")
 def reader_add(
     name: str,
-    trait: TraitName,
+    trait: FactorName,
     serial: Serial = None,
     port: Port = None,
     camera: Camera = None,
     simulated: Annotated[bool, typer.Option("--simulated", help="Use a simulated device.")] = False,
+    out: Annotated[bool, typer.Option("--out", help="People use it on their way out.")] = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Add a reader. Until a door names it, it is a desk reader, for enrolment only."""
@@ -113,9 +152,47 @@ def reader_add(
         "port": port,
         "camera": camera,
         "simulated": simulated,
+        "direction": out and "out",
     }
-    setup.add_reader(Site(site), name, {key: value for key, value in settings.items() if value})
+    setup.add_reader(open_site(site), name, {key: value for key, value in settings.items() if value})
     print(f"Added the reader {name}.")
+
+
+@reader.command("list")
+def reader_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """List the readers."""
+    config, header = open_site(site).config, ("name", "trait", "door", "direction", "simulated", "device")
+    rows = [
+        (
+            name,
+            one.trait,
+            config.door_of(name),
+            one.direction,
+            one.simulated,
+            one.serial or one.port or one.camera or one.line,
+        )
+        for name, one in config.readers.items()
+    ]
+    for row in rows if json else ():
+        print_json(dict(zip(header, row, strict=True)))
+    if not json:
+        print_table(header, rows)
+
+
+@reader.command("remove")
+def reader_remove(name: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Remove a reader that serves no door."""
+    setup.remove_reader(open_site(site), name)
+    print(f"Removed the reader {name}.")
+
+
+@reader.command("pair")
+def reader_pair(name: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Give an OSDP reader in install mode its key. Stop the daemon first, since it holds the line."""
+    from edged.admin import devices
+
+    devices.pair_reader(open_site(site), name)
+    print(f"The reader {name} has its key.")
 
 
 @reader.command()
@@ -132,14 +209,14 @@ def bind(
     }
     if not binding:
         raise typer.BadParameter("give --serial, --port or --camera.")
-    setup.bind_reader(Site(site), name, binding)
+    setup.bind_reader(open_site(site), name, binding)
     print(f"Bound the reader {name}.")
 
 
 @reader.command()
 def reset(name: str, site: SiteOption = DEFAULT_SITE) -> None:
     """End a reader's delay after failures, and have it learn its usual picture quality afresh."""
-    Site(site).call(Reset(reader=name))
+    open_site(site).call(Reset(reader=name))
     print(f"Reset the reader {name}.")
 
 

@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from edged.cli.options import DEFAULT_SITE, HostOption, JsonOption, SiteOption
+from edged.admin import keys
+from edged.cli.options import DEFAULT_SITE, HostOption, JsonOption, SiteOption, open_site
 from edged.cli.output import print_json, print_table
-from edged.site import keys
-from edged.site.site import Site
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -25,7 +24,7 @@ class Role(StrEnum):
 @group.command("list")
 def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the keys, revoked ones too."""
-    rows = [(k.name, k.role, k.door, _day(k.created), _day(k.revoked)) for k in Site(site).store.keys.all()]
+    rows = [(k.name, k.role, k.door, _day(k.created), _day(k.revoked)) for k in keys.listing(open_site(site))]
     header = ("name", "role", "door", "created", "revoked")
     if not json:
         print_table(header, rows)
@@ -42,14 +41,14 @@ def add(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Make a key for an observer or an administrator. A door's comes from `edged door pair`."""
-    keys.issue(Site(site), name, role.value, out, host=host)
+    keys.issue(open_site(site), name, role.value, out, host=host)
     print(f"Wrote {out}, with the secret {role} key {name!r}.")
 
 
 @group.command()
 def revoke(name: str, site: SiteOption = DEFAULT_SITE) -> None:
     """Revoke a key. From now on it is sent nothing, even if it is connected."""
-    keys.revoke(Site(site), name)
+    keys.revoke(open_site(site), name)
     print(f"Revoked the key {name!r}.")
 
 
@@ -61,14 +60,14 @@ def rotate(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Revoke a key and make another in its place."""
-    keys.rotate(Site(site), name, out, host)
+    keys.rotate(open_site(site), name, out, host)
     print(f"Rotated the key {name!r}." + (f" Restart its client with {out}." if out else ""))
 
 
 @group.command("rotate-site")
 def rotate_site(site: SiteOption = DEFAULT_SITE) -> None:
     """Replace the site key, under which the store is encrypted. The daemon may keep running."""
-    Site(site).store.rotate_site_key()
+    keys.rotate_site_key(open_site(site))
     print("Rotated the site key. Earlier backups hold the old one, and still restore.")
 
 

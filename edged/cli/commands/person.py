@@ -1,33 +1,36 @@
 """People."""
 
 import json as jsonlib
+from dataclasses import asdict
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
-from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, YesOption
-from edged.cli.output import print_json, print_table, remark
+from edged.admin import people, records
+from edged.admin.site import Site
+from edged.cli import staff_import
+from edged.cli.options import (
+    DEFAULT_SITE,
+    JsonOption,
+    PersonArgument,
+    SiteOption,
+    YesOption,
+    limit_option,
+    open_site,
+)
+from edged.cli.output import print_json, print_table, remark, some
 from edged.cli.prompts import confirm
 from edged.domain.errors import EdgedError
+from edged.domain.people import Person
 from edged.host import files
-from edged.site import people, rules, staff_import, staff_list
-from edged.site.site import Site
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
 app.add_typer(group, name="person", help="Add, change, list and remove people.")
-
-
-class Order(StrEnum):
-    dmy = "dmy"
-    mdy = "mdy"
-
-
-def _day(what: str) -> Any:
-    return typer.Option(parser=date.fromisoformat, metavar="YYYY-MM-DD", help=what)
+group.command("import")(staff_import.import_)
 
 
 class Setting(StrEnum):
@@ -35,46 +38,68 @@ class Setting(StrEnum):
     valid_from = "valid-from"
     valid_until = "valid-until"
     consent = "consent"
-    card = "card"
-    require = "require"
+    cards = "card"
+    employee_id = "employee-id"
+    exceptions = "require"
 
 
+_CLEARED: dict[Setting, object] = {Setting.groups: (), Setting.cards: (), Setting.exceptions: {}}
 Groups = Annotated[list[str] | None, typer.Option("--group", help="Their group; repeat it for several.")]
-ValidFrom = Annotated[date | None, _day("Their first day.")]
-ValidUntil = Annotated[date | None, _day("Their last day.")]
-Consent = Annotated[date | None, _day("When they consented to enrolment.")]
-Card = Annotated[int | None, typer.Option(help="The number sent to an access panel.")]
-Require = Annotated[str | None, typer.Option(help="Their own trait rule, in place of each door's.")]
+ValidFrom = Annotated[date | None, limit_option("Their first day, or the minute at which access begins.")]
+ValidUntil = Annotated[date | None, limit_option("Their last day, or the minute at which access ends.")]
+Consent = Annotated[
+    date | None,
+    typer.Option(parser=date.fromisoformat, metavar="YYYY-MM-DD", help="When they consented to enrolment."),
+]
+Card = Annotated[int | None, typer.Option(help="Their card's number, in place of any others.")]
+EmployeeId = Annotated[str | None, typer.Option(help="What staff lists know them by.")]
+Require = Annotated[str | None, typer.Option(help="Their own factor rule, in place of a door's.")]
+Doors = Annotated[
+    list[str] | None, typer.Option("--door", help="A door at which --require holds; repeat it for several.")
+]
 
 
 @group.command("list")
-def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
-    """List everyone."""
-    records = people.listing(Site(site))
-    if json:
-        for record in records:
-            print_json(record)
-        return
-    print_table(
-        ("name", "groups", "enrolled", "from", "until", "state"),
-        (
-            (r["name"], ", ".join(r["groups"]), _enrolled(r), r["valid_from"], r["valid_until"], _state(r))
-            for r in records
-        ),
-    )
+def list_(
+    search: Annotated[str, typer.Argument(help="Part of a name; case and accents do not matter.")] = "",
+    json: JsonOption = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """List everyone, or search."""
+    found = records.listing(open_site(site), search)
+    for one in found.records if json else ():
+        print_json(vars(one) | {"enrolments": list(map(vars, one.enrolments))})
+    if not json:
+        print_table(
+            ("name", "employee id", "groups", "has", "from", "until", "state"),
+            (
+                (r.name, r.employee_id, ", ".join(r.groups), _has(r), r.valid_from, r.valid_until, r.state)
+                for r in found.records
+            ),
+        )
+    for id_ in found.damaged:
+        remark(f"warning: the record {id_} is damaged. Erase it with `edged person remove {id_}`.")
 
 
 @group.command()
-def show(person: str, json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+def show(person: PersonArgument, json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """Show one person's record."""
-    store = Site(site).store
-    found = store.people.named(person)
-    record = people.describe(found, store.enrolments.of(found.id))
+    here = open_site(site)
+    record = records.record(here, people.named(here, person))
     if json:
-        print_json(record)
+        print_json(asdict(record))
         return
-    shown = record | {"groups": ", ".join(found.groups), "enrolments": _enrolled(record)}
-    for key, value in (shown | {"suspended": "yes" if found.suspended else "no"}).items():
+    shown = {
+        key: getattr(record, key)
+        for key in ("id", "name", "employee_id", "state", "valid_from", "valid_until", "consent")
+    }
+    shown |= {
+        "groups": ", ".join(record.groups),
+        "cards": ", ".join(map(str, record.cards)),
+        "has": _has(record),
+    }
+    shown["own rules"] = ", ".join(f"{rule} at {door}" for door, rule in record.exceptions.items())
+    for key, value in shown.items():
         print(f"{key.replace('_', ' '):12} {value or '-'}")
 
 
@@ -86,110 +111,127 @@ def add(
     valid_until: ValidUntil = None,
     consent: Consent = None,
     card: Card = None,
+    employee_id: EmployeeId = None,
     require: Require = None,
+    doors: Doors = None,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
-    """Add a person, to be enrolled later."""
-    given = _given(groups, valid_from, valid_until, consent, card, require)
-    print(f"Added {people.add(Site(site), person, **given).name}.")
+    """Add a person. Two people may share a name if an employee id tells them apart."""
+    here = open_site(site)
+    given = _given(here, groups, valid_from, valid_until, consent, card, employee_id, require, doors)
+    added = people.add(here, person, **given)
+    print(f"Added {added.name}.")
+    _show_rules(here, added, require)
 
 
 @group.command("set")
 def set_(
-    person: str,
+    person: PersonArgument,
     groups: Groups = None,
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     consent: Consent = None,
     card: Card = None,
+    employee_id: EmployeeId = None,
     require: Require = None,
+    doors: Doors = None,
     name: Annotated[str | None, typer.Option(help="Their new name.")] = None,
     clear: Annotated[list[Setting] | None, typer.Option(help="A setting to take away.")] = None,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Change a person's record. `--group` gives all their groups, in place of the old ones."""
-    given = {one.name: () if one is Setting.groups else None for one in clear or ()} | (
-        {"name": name} if name else {}
+    here = open_site(site)
+    cleared = cast(people.Settings, {one.name: _CLEARED.get(one) for one in clear or ()})
+    given = cleared | _given(
+        here, groups, valid_from, valid_until, consent, card, employee_id, require, doors
     )
-    given |= _given(groups, valid_from, valid_until, consent, card, require)
-    if not given:
+    if not given and name is None:
         raise typer.BadParameter("name something to change, such as --group or --valid-until.")
-    print(f"Changed {people.change(Site(site), person, **given).name}.")
+    changed = people.change(here, people.named(here, person).id, name, **given)
+    print(f"Changed {changed.name}.")
+    _show_rules(here, changed, require)
 
 
 @group.command()
-def suspend(person: str, site: SiteOption = DEFAULT_SITE) -> None:
+def suspend(person: PersonArgument, site: SiteOption = DEFAULT_SITE) -> None:
     """Keep a person out until they are resumed. Their enrolments stay."""
-    print(f"Suspended {people.change(Site(site), person, suspended=True).name}.")
+    here = open_site(site)
+    print(f"Suspended {people.change(here, people.named(here, person).id, suspended=True).name}.")
 
 
 @group.command()
-def resume(person: str, site: SiteOption = DEFAULT_SITE) -> None:
+def resume(person: PersonArgument, site: SiteOption = DEFAULT_SITE) -> None:
     """End a suspension."""
-    print(f"Resumed {people.change(Site(site), person, suspended=False).name}.")
+    here = open_site(site)
+    print(f"Resumed {people.change(here, people.named(here, person).id, suspended=False).name}.")
 
 
 @group.command()
-def remove(person: str, yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+def remove(person: PersonArgument, yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """Erase a person and their biometrics for good."""
-    here = Site(site)
-    found = here.store.people.named(person)
+    here = open_site(site)
+    found = people.locate(here, person)
     confirm(f"Erase {found.name} and all their biometrics?", yes=yes, unattended=False)
-    people.remove(here, found)
+    people.remove(here, [found.id])
     print(f"Erased {found.name}. Backups made earlier still hold them: replace those.")
+
+
+@group.command("erase-expired")
+def erase_expired(yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """Erase everyone whose access has ended and who still has biometrics."""
+    here = open_site(site)
+    expired = people.expired_with_biometrics(here)
+    if not expired:
+        print(
+            "Nobody whose access has ended has biometrics."
+            if here.now().local
+            else "Nobody was erased, since the clock is not trusted."
+        )
+        return
+    print(f"Their access has ended: {some([person.name for person in expired], 100)}.")
+    confirm(f"Erase these {len(expired)} and all their biometrics?", yes=yes, unattended=False)
+    people.remove(here, [person.id for person in expired])
+    print(f"Erased {len(expired)}. Backups made earlier still hold them: replace those.")
 
 
 @group.command()
 def export(
-    person: str,
+    person: PersonArgument,
     out: Annotated[Path | None, typer.Option(help="A new file, in place of standard output.")] = None,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Write all that is held on a person as JSON: record, enrolment pictures and events."""
     if out and out.exists():
         raise EdgedError(f"{out} exists already", "Choose another name")
-    text = jsonlib.dumps(people.export(Site(site), person), indent=2)
+    here = open_site(site)
+    text = jsonlib.dumps(records.export(here, people.named(here, person)), indent=2)
     files.write_private(out, text.encode()) if out else print(text)
     remark("This holds their biometrics, unencrypted. Hand it to them, and keep no copy.")
 
 
-@group.command("import")
-def import_(
-    file: Path,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
-    dates: Annotated[Order | None, typer.Option(help="How to read dates such as 03/04/2027.")] = None,
-    yes: YesOption = False,
-    site: SiteOption = DEFAULT_SITE,
-) -> None:
-    """Add and update people from a CSV staff list: all of it or nothing. It needs only a `name` column."""
-    here, staff = Site(site), staff_list.read(file, dates.value if dates else None)
-    plan = staff_import.plan(here, staff)
-    for heading in staff.ignored:
-        remark(f"The column {heading!r} is not one that edged reads, and is ignored.")
-    for name in plan.new_groups:
-        print(f"new group {name}")
-    for change in plan.changes:
-        settings = (f"{k} {', '.join(v) if isinstance(v, tuple) else v}" for k, v in change.settings.items())
-        print("; ".join([f"{'add' if change.is_new else 'change'} {change.person.name}", *settings]))
-    added = sum(change.is_new for change in plan.changes)
-    print(f"{added} to add, {len(plan.changes) - added} to change, {plan.unchanged} unchanged.")
-    if plan.new_groups and not here.store.policy().grouped:
-        remark("These are the site's first groups: from then on, doors open only by `edged rule allow`.")
-    if plan.changes and not dry_run:
-        confirm("Apply these changes?", yes=yes)
-        staff_import.apply(here, staff)
-        print("Applied.")
-        if count := rules.shut_out(here):
-            remark(f"People whom no rule gives a door yet: {count}. See `edged rule allow`.")
+def _given(site: Site, *values: Any) -> people.Settings:
+    """`values` are the options' in the order of `Setting`, and then the doors."""
+    *settings, doors = values
+    given = {one.name: value for one, value in zip(Setting, settings, strict=True) if value is not None}
+    if doors and "exceptions" not in given:
+        raise typer.BadParameter("--door says where --require holds; give both.")
+    if "exceptions" in given:
+        given["exceptions"] = people.exceptions(site, given["exceptions"], doors or ())
+    return cast(people.Settings, given | ({"cards": [given["cards"]]} if "cards" in given else {}))
 
 
-def _given(*values: object) -> dict[str, Any]:
-    return {one.name: value for one, value in zip(Setting, values, strict=True) if value is not None}
+def _show_rules(site: Site, person: Person, require: str | None) -> None:
+    for door, rule in people.rules_by_door(site, person).items() if require else ():
+        usual = site.config.doors[door].requirement
+        compared = "as everyone does" if rule == usual else f"in place of {usual}"
+        print(f"At door {door} they show {rule}, {compared}.")
 
 
-def _enrolled(record: dict[str, Any]) -> str:
-    return ", ".join(f"{e['trait']} {e['label']!r}{' (duress)' * e['duress']}" for e in record["enrolments"])
-
-
-def _state(record: dict[str, Any]) -> str:
-    return "suspended" if record["suspended"] else ""
+def _has(record: records.Record) -> str:
+    enrolled = [
+        f"{e.trait} {e.label!r}{' (duress)' * e.duress}{' (not yet tried at a reader)' * (not e.tried)}"
+        for e in record.enrolments
+    ]
+    return ", ".join(
+        enrolled + ["card"] * bool(record.cards) + ["PIN"] * record.pin + ["QR code"] * record.qr
+    )

@@ -1,5 +1,6 @@
 """The audit log and backups."""
 
+import json as jsonlib
 import sys
 from datetime import datetime
 from enum import StrEnum
@@ -8,18 +9,33 @@ from typing import Annotated, Any
 
 import typer
 
+from edged.admin import audit as audit_log
+from edged.admin import backup as backups
+from edged.admin import people
+from edged.admin.site import Site
 from edged.cli import prompts
-from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption
-from edged.cli.output import print_json, progress
-from edged.site import audit_export
-from edged.site import backup as backups
-from edged.site.site import Site
-from edged.store.audit import Filter
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
+from edged.cli.output import print_json, progress, remark, say, some
+from edged.domain import names
+from edged.host.spreadsheet import write_csv
 
 app = typer.Typer()
 audit = typer.Typer(no_args_is_help=True)
 app.add_typer(audit, name="audit", help="Export and verify the audit log.")
 
+_COLUMNS = (
+    "seq",
+    "time",
+    "kind",
+    "id",
+    "door",
+    "reader",
+    "outcome",
+    "reason",
+    "person",
+    "person_id",
+    "actor",
+)
 PassphraseFile = Annotated[Path | None, typer.Option(help="Read the passphrase from this file.")]
 
 
@@ -44,20 +60,23 @@ def export(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Print the audit log as CSV, or as a line of JSON for each event."""
-    here = Site(site)
+    here = open_site(site)
     start, end = (t.replace(tzinfo=here.config.zone).timestamp() if t else None for t in (since, before))
-    person_id = here.store.people.named(person).id if person else None
-    rows = audit_export.events(here, Filter(start, end, kind, door, person_id, outcome and outcome.value))
+    person_id, unreadable = people.locate(here, person).id if person else None, list[int]()
+    wanted = audit_log.Filter(start, end, kind, door, person_id, outcome and outcome.value)
+    rows = audit_log.events(here, wanted, unreadable)
     if not json:
-        audit_export.write_csv(sys.stdout, rows)
+        write_csv(sys.stdout, (*_COLUMNS, "details"), map(_cells, rows))
     for row in rows:
         print_json(row)
+    if unreadable:
+        remark(f"warning: {len(unreadable)} damaged rows are left out, from row {min(unreadable)} on.")
 
 
 @audit.command()
 def verify(site: SiteOption = DEFAULT_SITE) -> None:
     """Check that no row of the audit log was edited, dropped, added or moved."""
-    print(f"The audit log is whole: {Site(site).store.audit.verify()} rows.")
+    print(f"The audit log is whole: {audit_log.verify(open_site(site))} rows.")
 
 
 @app.command()
@@ -67,21 +86,40 @@ def backup(
     passphrase_file: PassphraseFile = None,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
-    """Write the whole site into one encrypted file. The daemon may keep running."""
-    here = Site(site)
-    here.store  # noqa: B018 - names a missing site before the passphrase is asked for
+    """Check the whole site and write it into one encrypted file. The daemon may keep running."""
+    here = open_site(site)
     passphrase = prompts.passphrase(passphrase_file, new=True)
     with progress() as report:
-        if file.is_dir():
-            file = backups.make_in(here, file, passphrase, keep, report)
-        else:
-            backups.make(here, file, passphrase, report)
-    print(f"Wrote {file}. Without its passphrase it cannot be restored.")
+        written = backups.make(here, file, passphrase, keep, report)
+    say(f"Wrote {written.file}. Without its passphrase it cannot be restored.")
+    if written.flaws:
+        remark(f"warning: the site is damaged, and so is this copy: {written.flaws[0].detail}.")
+        remark("Earlier backups were all kept. See `edged alarm list`.")
 
 
 @app.command()
-def restore(file: Path, passphrase_file: PassphraseFile = None, site: SiteOption = DEFAULT_SITE) -> None:
+def restore(
+    file: Path,
+    newer: Annotated[
+        Path | None, typer.Option(help="The site as it was later, or its audit log as JSON lines.")
+    ] = None,
+    passphrase_file: PassphraseFile = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
     """Make the site again from a backup, in an empty or new folder. Paired doors keep working."""
-    manifest = backups.restore(Site(site), file, prompts.passphrase(passphrase_file, new=False))
-    print(f"Restored the backup of {manifest.made:%Y-%m-%d %H:%M} UTC into {site}.")
-    print("warning: people and keys removed since then come back. See `edged person list`, `edged key list`.")
+    from edged.admin.restore import restore as restore_site
+
+    done = restore_site(Site(site), file, prompts.passphrase(passphrase_file, new=False), newer)
+    say(f"Restored the backup of {done.made:%Y-%m-%d %H:%M} UTC into {site}.")
+    if done.restrictions is not None:
+        print(f"Applied {done.restrictions} later removals, suspensions and revocations.")
+        return
+    print("warning: people and keys removed since then come back. Give --newer to apply later removals.")
+    say(f"These people can pass: {some(done.can_pass, 1000) or 'nobody'}.")
+    say(f"These keys can connect: {some(done.live_keys, 1000) or 'none'}.")
+
+
+def _cells(row: dict[str, Any]) -> list[object]:
+    details = {key: value for key, value in row.items() if key not in _COLUMNS}
+    cells = [names.printable(str(row.get(column) or "")) for column in _COLUMNS]
+    return [*cells, jsonlib.dumps(details, ensure_ascii=False) if details else ""]

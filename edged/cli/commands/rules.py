@@ -1,26 +1,32 @@
 """Groups, rules, holidays, lock-down and the clock."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from edged.access.policy import EVERY_DOOR
-from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, YesOption
-from edged.cli.output import print_json, print_table, remark
+from edged.admin import people, rules
+from edged.admin.site import Site
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, YesOption, open_site
+from edged.cli.output import print_json, print_table, remark, say, some
 from edged.cli.prompts import confirm
-from edged.site import clock, explain, rules
-from edged.site.site import Site
+from edged.domain.errors import EdgedError
+from edged.domain.people import EVERY_DOOR
 
 app = typer.Typer()
-groups, rule, holiday = (typer.Typer(no_args_is_help=True) for _ in range(3))
+groups, rule, holiday, opening = (typer.Typer(no_args_is_help=True) for _ in range(4))
+app.add_typer(opening, name="opening", help="Hours during which a door stands unlocked.")
 app.add_typer(groups, name="group", help="Groups of people, which rules give doors to.")
 app.add_typer(rule, name="rule", help="Which group may use which door, and when.")
 app.add_typer(holiday, name="holiday", help="Days on which rules with hours do not apply.")
 
 DoorName = Annotated[str, typer.Argument(help="A door, or '*' for every door.")]
-Days = Annotated[list[datetime], typer.Argument(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD...")]
+Days = Annotated[
+    list[str], typer.Argument(metavar="DAY...", help="Such as 2027-12-24, or 2027-12-24..2028-01-02.")
+]
+_HOURS = "Such as 'mon-fri 08:00-18:00; sat 22:00-06:00'."
+_MAX_RANGE_DAYS = 366
 
 
 class Switch(StrEnum):
@@ -31,9 +37,14 @@ class Switch(StrEnum):
 @groups.command("add")
 def group_add(name: str, yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """Add a group. Once a site has one, a door opens only for those whom a rule gives it."""
-    here = Site(site)
-    if not here.store.policy().grouped and here.store.enrolments.all():
-        confirm("With its first group, the site lets nobody in until rules give them doors. Go on?", yes=yes)
+    here = open_site(site)
+    if losing := rules.losing_by_first_group(here):
+        doors = ", ".join(here.config.doors)
+        remark(
+            f"With the site's first group, these people lose the doors {doors} until a rule gives them back:"
+        )
+        remark(some([person.name for person in losing]))
+        confirm("Go on?", yes=yes)
     print(f"Added the group {rules.add_group(here, name)}.")
     _warn_shut_out(here)
 
@@ -41,7 +52,7 @@ def group_add(name: str, yes: YesOption = False, site: SiteOption = DEFAULT_SITE
 @groups.command("remove")
 def group_remove(name: str, site: SiteOption = DEFAULT_SITE) -> None:
     """Remove a group, with its rules and memberships."""
-    here = Site(site)
+    here = open_site(site)
     rules.remove_group(here, name)
     print(f"Removed the group {name}.")
     _warn_shut_out(here)
@@ -50,9 +61,7 @@ def group_remove(name: str, site: SiteOption = DEFAULT_SITE) -> None:
 @groups.command("list")
 def group_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the groups."""
-    store = Site(site).store
-    everyone = store.people.all()
-    rows = [(name, sum(name in person.groups for person in everyone)) for name in store.policy().groups]
+    rows = list(rules.group_sizes(open_site(site)).items())
     if not json:
         print_table(("group", "people"), rows)
     for name, count in rows if json else ():
@@ -63,23 +72,23 @@ def group_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> Non
 def allow(
     group: str,
     door: DoorName,
-    hours: Annotated[str | None, typer.Option(help="Such as 'mon-fri 08:00-18:00; sat 22:00-06:00'.")] = None,
+    hours: Annotated[str | None, typer.Option(help=_HOURS)] = None,
     on_holidays: Annotated[
         bool, typer.Option("--on-holidays", help="The hours hold on holidays too.")
     ] = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Give a group a door, at any time or in weekly hours. It replaces the group's rule for that door."""
-    here = Site(site)
+    here = open_site(site)
     print(f"Now {rules.allow(here, group, door, hours, on_holidays)}.")
-    if hours and not (now := clock.read(here.store)).trusted:
+    if hours and not (now := here.store.clock.read()).trusted:
         remark(f"Hours let nobody in until the clock is trusted, and {now.detail}. See `edged clock`.")
 
 
 @rule.command("remove")
 def rule_remove(group: str, door: DoorName, site: SiteOption = DEFAULT_SITE) -> None:
     """Take a door from a group."""
-    here = Site(site)
+    here = open_site(site)
     rules.disallow(here, group, door)
     print("Removed the rule.")
     _warn_shut_out(here)
@@ -88,7 +97,7 @@ def rule_remove(group: str, door: DoorName, site: SiteOption = DEFAULT_SITE) -> 
 @rule.command("list")
 def rule_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the rules."""
-    policy = Site(site).store.policy()
+    policy = rules.policy(open_site(site))
     for one in policy.rules:
         print_json(vars(one)) if json else print(one)
     if not policy.grouped:
@@ -98,20 +107,47 @@ def rule_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None
 @holiday.command("add")
 def holiday_add(days: Days, site: SiteOption = DEFAULT_SITE) -> None:
     """Add holidays."""
-    rules.set_holidays(Site(site), _dates(days), closed=True)
+    rules.set_holidays(open_site(site), _dates(days), closed=True)
 
 
 @holiday.command("remove")
 def holiday_remove(days: Days, site: SiteOption = DEFAULT_SITE) -> None:
     """Remove holidays."""
-    rules.set_holidays(Site(site), _dates(days), closed=False)
+    rules.set_holidays(open_site(site), _dates(days), closed=False)
 
 
 @holiday.command("list")
 def holiday_list(site: SiteOption = DEFAULT_SITE) -> None:
     """List the holidays."""
-    for day in Site(site).store.policy().holidays:
+    for day in rules.policy(open_site(site)).holidays:
         print(f"{day:%Y-%m-%d %a}")
+
+
+@opening.command("set")
+def opening_set(
+    door: str,
+    hours: Annotated[str, typer.Option(help=_HOURS)],
+    first_in: Annotated[
+        bool, typer.Option("--first-in", help="Only once a permitted person has come.")
+    ] = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Leave a door unlocked in these weekly hours. A lock-down, a holiday or a dead daemon locks it."""
+    print(f"Now {rules.set_opening(open_site(site), door, hours, first_in=first_in)}.")
+
+
+@opening.command("remove")
+def opening_remove(door: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Keep a door locked at all hours again."""
+    rules.remove_opening(open_site(site), door)
+    print(f"Door {door} stays locked at all hours.")
+
+
+@opening.command("list")
+def opening_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """List the opening hours."""
+    for one in rules.policy(open_site(site)).openings:
+        print_json(vars(one)) if json else print(one)
 
 
 @app.command()
@@ -121,7 +157,7 @@ def lockdown(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Let nobody in, or end that. It survives a restart, and never keeps anyone from getting out."""
-    rules.set_lockdown(Site(site), door, locked=switch is Switch.on)
+    rules.set_lockdown(open_site(site), door, locked=switch is Switch.on)
     print(f"Lock-down is {switch} for {'every door' if door == EVERY_DOOR else f'door {door}'}.")
 
 
@@ -133,10 +169,10 @@ def clock_(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Show the site's time, and whether schedules and validity dates may rely on it."""
-    here = Site(site)
+    here = open_site(site)
     if accept:
-        clock.accept(here.store)
-    now = clock.read(here.store)
+        rules.accept_clock(here)
+    now = here.store.clock.read()
     local = datetime.fromtimestamp(now.now, here.config.zone)
     print(f"{local:%a %Y-%m-%d %H:%M:%S %Z}: {'trusted' if now.trusted else 'not trusted'}; {now.detail}.")
     if not now.trusted:
@@ -157,19 +193,31 @@ def explain_(
     """Say why a decision was made, or whether a person could pass a door now."""
     if (person and decision) or (not person and (door or at)):
         raise typer.BadParameter("give a decision's id, or --person with --door and --at.")
-    here = Site(site)
+    from edged.admin import explain
+
+    here = open_site(site)
     if person:
-        answers = [
-            explain.passage(here, person, name, at) for name in ([door] if door else here.config.doors)
-        ]
+        answers = explain.passages(here, people.named(here, person), door, at)
     else:
         answers = [explain.decision(here, decision)]
     for answer in answers:
-        print_json(vars(answer)) if json else print("\n".join(answer.lines))
+        print_json(vars(answer)) if json else say("\n".join(answer.lines))
 
 
-def _dates(days: list[datetime]) -> list[date]:
-    return [day.date() for day in days]
+def _dates(texts: list[str]) -> list[date]:
+    days = []
+    for text in texts:
+        start, _, end = text.partition("..")
+        try:
+            first, last = date.fromisoformat(start), date.fromisoformat(end or start)
+        except ValueError:
+            raise typer.BadParameter(
+                f"{text!r} is not a day such as 2027-12-24, or two joined by '..'."
+            ) from None
+        if not 0 <= (last - first).days < _MAX_RANGE_DAYS:
+            raise EdgedError(f"{text} runs backwards, or for over a year", "Correct it")
+        days += [first + timedelta(count) for count in range((last - first).days + 1)]
+    return days
 
 
 def _warn_shut_out(site: Site) -> None:

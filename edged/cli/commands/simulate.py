@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from edged.cli.options import DEFAULT_SITE, SiteOption
+from edged.admin import live
+from edged.cli.options import DEFAULT_SITE, SiteOption, open_site
 from edged.cli.output import print_table
 from edged.host.signals import stop_on_signal
-from edged.site import live
-from edged.site.site import Site
-from edged.wire.messages import Fault
+from edged.wire.messages import Fault, Type
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -22,9 +21,15 @@ Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Pictures, as D
 @group.command()
 def present(reader: str, images: list[Path], site: SiteOption = DEFAULT_SITE) -> None:
     """Lay each picture on a simulated device in turn, through the real driver."""
-    here = Site(site)
+    here = open_site(site)
     for path in images:
         live.present(here, reader, path)
+
+
+@group.command("type")
+def type_(reader: str, text: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Give a simulated card reader a card's number, or a simulated keypad a PIN, through the real driver."""
+    open_site(site).call(Type(reader=reader, text=text), 30.0)
 
 
 @group.command()
@@ -35,17 +40,16 @@ def fault(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Give a simulated device a fault, to rehearse what the daemon and `edged doctor` then say."""
-    here = Site(site)
+    here = open_site(site)
     if name and heal:
         raise typer.BadParameter("give a fault or --heal, not both.")
     if name or heal:
         here.call(Fault(reader=reader, fault=name))
         print(f"Healed {reader}." if heal else f"{reader} now has the fault {name}. End it with --heal.")
         return
-    from edged_drivers.simulated.camera import SimulatedCamera
-    from edged_drivers.simulated.scanner import SimulatedScanner
+    from edged.daemon.drivers import SIMULATORS
 
-    device = SimulatedScanner if here.config.reader(reader).trait == "finger" else SimulatedCamera
+    device = SIMULATORS[here.config.reader(reader).device]
     print_table(("fault", "what happens"), device.FAULTS.items())
 
 

@@ -2,19 +2,21 @@
 
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from edged.admin import setup
+from edged.admin.rights import Actor
+from edged.admin.site import Site
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption
-from edged.cli.output import print_json, print_table
+from edged.cli.output import print_json, print_table, say
 from edged.domain.errors import EdgedError
 from edged.host.signals import stop_on_signal
-from edged.site import setup
-from edged.site.site import Site
 from edged.wire.connection import Connection, NoAnswerError
 from edged.wire.messages import Status, Sync
 from edged.wire.pairing import Pairing
+from edged.wire.status import ReaderStatus, SiteStatus
 
 app = typer.Typer()
 
@@ -23,7 +25,7 @@ app = typer.Typer()
 def init(
     simulated: Annotated[bool, typer.Option("--simulated", help="Use simulated devices.")] = False,
     require: Annotated[
-        str, typer.Option(help="The front door's trait rule, such as finger+palm.")
+        str, typer.Option(help="The front door's rule, such as finger+palm or finger|card+pin.")
     ] = "finger",
     time_zone: Annotated[str | None, typer.Option(help="By default, this box's.")] = None,
     site: SiteOption = DEFAULT_SITE,
@@ -41,7 +43,7 @@ def run(site: SiteOption = DEFAULT_SITE) -> None:
     from edged.host import systemd
 
     systemd.start_logging()
-    daemon.run(Site(site), stop)
+    daemon.run(Site(site, Actor("edged")), stop)
 
 
 @app.command()
@@ -65,65 +67,61 @@ def status(
     while True:
         try:
             with Connection(Pairing.load(key)) if key else Site(site).connect() as connection:
-                state = connection.call(Status(), 3.0)
-            if state["ready"] or time.monotonic() >= deadline:
+                state = SiteStatus.model_validate(connection.call(Status(), 3.0))
+            if state.ready or time.monotonic() >= deadline:
                 break
         except NoAnswerError:
             if time.monotonic() >= deadline:
                 raise
         time.sleep(0.05)
-    print_json(state) if json else _show(state)
-    if not state["ready"]:
+    print_json(state.model_dump(mode="json")) if json else _show(state)
+    if not state.ready:
         raise EdgedError("the daemon is still starting", "Wait for it with --wait SECONDS")
 
 
-def _show(state: dict[str, Any]) -> None:
-    clock = state["clock"]
-    print(f"{'Ready' if state['ready'] else 'Starting'}. People: {state['people']}.")
-    print(f"Clock: {'trusted' if clock['trusted'] else 'not trusted'}; {clock['detail']}.\n")
-    readers, doors = state["readers"].items(), state["doors"].items()
+def _show(state: SiteStatus) -> None:
+    readers, doors = state.readers.items(), state.doors.items()
+    unwell = bool(state.alarms) or any(reader.fault for _, reader in readers)
+    word = "Starting" if not state.ready else "Running, and needs attention" if unwell else "Ready"
+    print(f"{word}. People: {state.people}.")
+    print(f"Clock: {'trusted' if state.clock.trusted else 'not trusted'}; {state.clock.detail}.\n")
     print_table(
         ("reader", "trait", "door", "state", "granted", "denied", "try again", "median ms", "retries"),
         (
-            (
-                name,
-                r["trait"],
-                r["door"],
-                _state(r),
-                *r["counts"].values(),
-                r["latency_ms"]["median"],
-                r["retries"],
-            )
+            (name, r.trait, r.door, _state(r), *r.counts.values(), r.latency_ms.median, r.retries)
             for name, r in readers
         ),
     )
     print()
     print_table(
-        ("door", "requires", "connected", "lock-down"),
+        ("door", "requires", "connected", "lock-down", "stands open"),
         (
-            (name, d["require"], "yes" if d["online"] else "no", "on" if d["lockdown"] else "off")
+            (name, d.require, _yes(d.online), "on" if d.lockdown else "off", _yes(d.stands_open))
             for name, d in doors
         ),
     )
-    notes = [f"reader {name}: {r['detail']}" for name, r in readers if r["fault"]]
-    notes += [f"reader {name}: {r['warning']}" for name, r in readers if r["warning"]]
-    notes += [f"door {name} denies: {d['problem']}" for name, d in doors if d["problem"]]
-    notes += [f"{state['rebuilding']} enrolments await new templates."] * bool(state["rebuilding"])
-    notes += ["the audit log cannot be written, so nobody is let in. Run `edged doctor`."] * state[
-        "audit_failing"
-    ]
-    for note in notes:
-        print(f"warning: {note}")
-
-
-def _state(reader: dict[str, Any]) -> str:
-    if not reader["ready"]:
-        return str(reader["fault"] or "starting")
-    word = (
-        "enrolling"
-        if reader["enrolling"]
-        else f"slowed, {reader['wait_s']} s"
-        if reader["wait_s"]
-        else "ready"
+    notes = [f"reader {name}: {r.detail}" for name, r in readers if r.fault]
+    notes += [f"reader {name}: {r.warning}" for name, r in readers if r.warning]
+    notes += [f"door {name} denies: {d.problem}" for name, d in doors if d.problem]
+    notes += [f"{state.rebuilding} enrolments await new templates."] * bool(state.rebuilding)
+    notes += [
+        "the audit log cannot be written, so nobody is let in. Run `edged doctor`."
+    ] * state.audit_failing
+    notes += [f"the last good configuration is in use, because {state.config_fault}"] * bool(
+        state.config_fault
     )
-    return f"{word} (simulated)" if reader["simulated"] else word
+    for note in notes:
+        say(f"warning: {note}")
+    for alarm in state.alarms:
+        say(f"ALARM {alarm.id}: {alarm}")
+
+
+def _yes(value: bool) -> str:
+    return "yes" if value else "no"
+
+
+def _state(reader: ReaderStatus) -> str:
+    if not reader.ready:
+        return reader.fault or "starting"
+    word = "enrolling" if reader.enrolling else f"slowed, {reader.wait_s} s" if reader.wait_s else "ready"
+    return f"{word} (simulated)" if reader.simulated else word

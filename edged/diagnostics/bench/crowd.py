@@ -4,16 +4,16 @@ import itertools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from edged.admin import setup
+from edged.admin.site import Site
 from edged.diagnostics.bench.subjects import REFERENCES, Cast, name
 from edged.domain.errors import EdgedError
 from edged.domain.factors import Trait
+from edged.domain.people import Person
 from edged.domain.progress import Progress
 from edged.evaluation import distractors_finger, distractors_palm
 from edged.host.images import read_image
 from edged.recognition import methods
-from edged.site import setup
-from edged.site.site import Site
-from edged.store.people import new_person
 from edged.traits.base import Extractor, Template
 
 _BATCH = 200  # people in one transaction
@@ -29,15 +29,15 @@ def build(folder: Path, casts: Mapping[Trait, Cast], gallery: int, progress: Pro
     people = enumerate(zip(*(_references(e, casts[e.trait], gallery) for e in extractors), strict=True))
     for start in range(0, gallery, _BATCH):
         progress("enrolling", start, gallery)
-        with store.db.transaction():
+        with store.changing("bench"):
             for number, references in itertools.islice(people, _BATCH):
-                person = new_person(name(number))
+                person = Person.new(name(number))
                 store.people.save(person)
                 for extractor, templates in zip(extractors, references, strict=True):
                     enrolment = store.enrolments.add(person.id, extractor.trait, "right", False, [])
                     store.enrolments.cache(enrolment, extractor.name, extractor.version, templates)
     progress("enrolling", gallery, gallery)
-    store.db.close()
+    store.close()
 
 
 def _references(extractor: Extractor, cast: Cast, gallery: int) -> Iterator[list[Template]]:

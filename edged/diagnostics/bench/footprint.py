@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from edged.admin import live
+from edged.admin.site import Site
 from edged.diagnostics.bench.worker import ended
 from edged.domain.factors import Trait
 from edged.domain.progress import Progress
-from edged.site import live
-from edged.site.site import Site
 from edged.wire.connection import NoAnswerError
 from edged.wire.messages import Status, WireError
 
@@ -28,7 +28,7 @@ def measure(site: Site, pictures: Mapping[Trait, Path], progress: Progress) -> d
                 if daemon.poll() is not None:
                     raise ended(log)
                 time.sleep(0.05)
-            start_s = time.perf_counter() - started_s
+            ready_s = round(time.perf_counter() - started_s, 3)
             for trait, path in pictures.items():
                 with suppress(WireError):  # a simulated device may time out on a busy box
                     live.present(site, f"{trait}0", path)
@@ -40,7 +40,7 @@ def measure(site: Site, pictures: Mapping[Trait, Path], progress: Progress) -> d
             daemon.kill()
     fields = dict(line.split(":", 1) for line in status.splitlines())
     rss_mb, peak_mb = (round(int(fields[name].split()[0]) * 1024 / 1e6, 1) for name in ("VmRSS", "VmHWM"))
-    return {"start_s": round(start_s, 3), "rss_mb": rss_mb, "peak_rss_mb": peak_mb}
+    return {"ready_s": ready_s, "start_s": ready_s, "rss_mb": rss_mb, "peak_rss_mb": peak_mb}
 
 
 def _ready(site: Site) -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pywt
 
-from edged.daemon.warm_up import warm_up
+from edged.admin.site import Site
 from edged.diagnostics.bench import crowd, figures, footprint, subjects, worker
 from edged.diagnostics.bench.figures import Figures, Touch
 from edged.diagnostics.bench.subjects import REFERENCES, Cast
@@ -26,7 +26,7 @@ from edged.evaluation.peer import NbisExtractor
 from edged.host.images import read_image
 from edged.host.models import ModelError
 from edged.recognition import methods
-from edged.site.site import Site
+from edged.recognition.warm_up import warm_up
 from edged.transforms import contourlet
 
 TRAITS: tuple[Trait, ...] = ("finger", "palm")

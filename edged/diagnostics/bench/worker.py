@@ -14,18 +14,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from edged.daemon import enrolment
+from edged.admin import enrolling
+from edged.admin.site import Site
 from edged.daemon.core import Core
-from edged.daemon.devices import Sighting
 from edged.daemon.health import ReaderHealth
-from edged.daemon.warm_up import warm_up
 from edged.domain.errors import EdgedError
 from edged.domain.factors import Trait
 from edged.host.images import read_image
-from edged.site.site import Site
+from edged.recognition import enrolment
+from edged.recognition.captures import Capture
+from edged.recognition.files import read_captures
 from edged.traits.base import Image
 from edged.traits.finger.residue import Glass
-from edged.wire.messages import Alarm, Decision
+from edged.wire.messages import Alarm, AlarmCleared, Decision
 from edged_drivers.events import Frame, Geometry
 
 Call = Callable[..., Any]
@@ -35,22 +36,24 @@ class Worker:
     """The daemon's core, with frames handed to it in place of its drivers, and no wire."""
 
     def __init__(self, folder: Path) -> None:
-        self._core = Core(Site(folder), self._keep)
-        self._core.health = {name: ReaderHealth(self._core.store, name) for name in self._core.config.readers}
+        self._core = core = Core(Site(folder), self._keep)
+        core.health = {
+            name: ReaderHealth(core.store, name, core.outages.reader_changed) for name in core.config.readers
+        }
         self._glass = Glass()
         self._decisions: dict[str | None, Decision] = {}
 
     def load(self) -> float:
         """The seconds that the galleries take to load."""
+        self._core.snapshots.load(self._core.config)
         started_s = time.perf_counter()
-        self._core.matchers.sync(self._core.config)
+        self._core.matchers.sync()
         load_s = time.perf_counter() - started_s
         for roster in self._core.matchers.rosters.values():
             if roster.backlog:
                 raise EdgedError(
                     "its templates do not load, as if edged was upgraded meanwhile", "Run it again"
                 )
-            warm_up(roster.method)
         return load_s
 
     def touch(self, trait: Trait, path: str) -> dict[str, Any]:
@@ -75,12 +78,14 @@ class Worker:
         """Milliseconds from the files to a gallery that holds the person. None if they are turned down."""
         core, started_s = self._core, time.perf_counter()
         roster = core.matchers.roster(trait)
-        enroller = enrolment.Enroller(core.store, roster, core.config.false_accept, name, None, False)
+        subject = enrolling.subject(core.site, name)
+        enroller = enrolment.Enroller(core.store, roster, core.config.false_accept, subject)
         try:
-            enroller.save(enrolment.from_files(enroller, list(map(Path, paths)), lambda _: None), "bench")
+            read = read_captures(list(map(Path, paths)), roster.extractor)
+            enroller.save(enrolment.worth_keeping(enroller, read, lambda _: None), "bench")
         except EdgedError:
             return None
-        core.matchers.sync(core.config)
+        core.matchers.sync()
         return 1000 * (time.perf_counter() - started_s)
 
     def _touch(self, trait: Trait, picture: Image) -> dict[str, Any]:
@@ -91,7 +96,7 @@ class Worker:
         started_s, started_cpu_s = time.perf_counter(), time.process_time()
         found = self._core.matchers.roster(trait).extractor.extract(picture)
         extracted_s, extracted_cpu_s = time.perf_counter(), time.process_time()
-        self._core.on_sighting(Sighting(reader, trait, frame, found, simulated=True))
+        self._core.on_reading(reader, Capture(trait, frame, found))
         decided_s, decision = time.perf_counter(), self._decisions.pop(reader)
         return {
             "extract_ms": 1000 * (extracted_s - started_s),
@@ -102,7 +107,7 @@ class Worker:
             "reason": decision.reason,
         }
 
-    def _keep(self, message: Decision | Alarm, decided_s: float) -> None:
+    def _keep(self, message: Decision | Alarm | AlarmCleared, decided_s: float) -> None:
         if isinstance(message, Decision):
             message.encode()
             self._decisions[message.reader] = message

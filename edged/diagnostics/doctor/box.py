@@ -1,20 +1,22 @@
-"""Checks of the box: its clock, the compile cache and the face detector."""
+"""Checks of the box: its clock, compile cache, pretrained models, GPIO lines and TPM."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
-from edged.host import jit, models
-from edged.site import clock
-from edged.site.site import Site
+from edged.admin.site import Site
+from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, told, warn
+from edged.domain.factors import as_trait
+from edged.door import board
+from edged.host import jit, models, tpm
+from edged.traits import DESCRIPTORS
+from edged.wire.status import SiteStatus
 
 _SERVICE_SITE, _SERVICE_CACHE = Path("/var/lib/edged"), Path("/var/cache/edged")  # as edged.service has them
 
 
 def time_kept(site: Site) -> Iterator[Finding]:
-    now = clock.read(site.store)
+    now = site.store.clock.read()
     if now.trusted:
         yield ok("clock", f"{now.detail}.")
         return
@@ -41,15 +43,54 @@ def compile_cache(site: Site) -> Iterator[Finding]:
         yield ok(check, f"{folder} holds {counted(kernels, 'kernel')}.")
 
 
-def face_model(site: Site, status: Mapping[str, Any] | None) -> Iterator[Finding]:
+def needed_models(site: Site, status: SiteStatus | None) -> Iterator[Finding]:
     """A running daemon is asked, since it may look in another folder than this command does."""
-    readers = status["readers"].values() if status else [vars(one) for one in site.config.readers.values()]
-    faces = [reader for reader in readers if reader["trait"] == "face"]
-    if not faces:
-        yield ok("model", "no reader needs the face detector.")
-    elif missing := [reader["detail"] for reader in faces if reader.get("fault") == "no_model"]:
-        yield fail("model", *cause_and_fix(missing[0]))
+    if status:
+        lacking = [one for one in status.readers.values() if one.fault == "no_model"]
+        faults = [(f"{one.cause}.", one.remedy) for one in lacking]
     else:
-        if not status:
-            models.face_detector()
-        yield ok("model", "the face detector is there, and its hash is right.")
+        faults = [told(error) for error in _load_errors(site)]
+    found = [fail("model", *fault) for fault in dict.fromkeys(faults)]
+    yield from found or [ok("model", "every model that the readers need is there, with the right hash.")]
+
+
+def _load_errors(site: Site) -> Iterator[models.ModelError]:
+    for reader in site.config.readers.values():
+        if trait := as_trait(reader.trait):
+            descriptor = DESCRIPTORS[trait]
+            try:
+                descriptor.load(models.read)
+                if descriptor.liveness and reader.judges_liveness:
+                    descriptor.liveness(models.read)
+            except models.ModelError as error:
+                yield error
+
+
+def optional_models(site: Site) -> Iterator[Finding]:
+    used = {reader.trait for reader in site.config.readers.values()}
+    for descriptor in (one for one in DESCRIPTORS.values() if one.name in used and one.optional_models):
+        check = f"optional {descriptor.name} models"
+        for file_name, loss in descriptor.optional_models:
+            try:
+                models.read(file_name)
+            except models.ModelError as error:
+                yield warn(check, f"{error.cause}. Without it, {loss}.", error.next_step)
+                break
+        else:
+            yield ok(check, "they are there, with the right hashes.")
+
+
+def gpio() -> Iterator[Finding]:
+    """Only a warning, since the lock may be wired to another box."""
+    if problem := board.gpio_problem():
+        yield warn("gpio", *told(problem))
+
+
+def sealing(site: Site) -> Iterator[Finding]:
+    """Only the installed service's own key can be sealed."""
+    check, key_file = "site key sealing", site.keys_folder / "site.key"
+    if tpm.is_sealed(key_file):
+        yield ok(check, "the site key is sealed to the TPM.")
+    elif tpm.BOX.present() and key_file.exists() and site.folder.resolve() == tpm.BOX.site.resolve():
+        detail = "this box has a TPM, but the site key is not sealed, so a copy of the disk opens the store."
+        yield warn(check, detail, "Run `sudo edged service install --seal`.")

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edged.admin.site import Site
 from edged.config.box import ReaderConfig
-from edged.daemon.roster import Roster
-from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, warn
+from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, unchecked, warn
 from edged.diagnostics.doctor.watch import Watched
-from edged.site.site import Site
+from edged.domain.factors import as_trait
+from edged.recognition.roster import Roster
 from edged.traits.base import Image
 from edged_drivers.camera.settings import CameraSettings
 
@@ -27,6 +28,12 @@ _RECENT_ENROLMENTS = 20
 
 def picture(name: str, reader: ReaderConfig, watched: Watched) -> Iterator[Finding]:
     yield rate(f"reader {name} rate", watched, reader.fps or CameraSettings.fps)
+    if reader.judges_liveness and watched.grey:
+        yield fail(
+            f"reader {name} liveness",
+            "its pictures have no colour, so no face can be judged live and every one is denied.",
+            f"Use a colour camera, or set `liveness = false` under [readers.{name}].",
+        )
     if watched.pictures:
         yield light(f"reader {name} light", watched.pictures)
         yield focus(f"reader {name} focus", watched.pictures)
@@ -60,7 +67,9 @@ def light(check: str, pictures: Sequence[Image]) -> Finding:
 def focus(check: str, pictures: Sequence[Image]) -> Finding:
     blurs = [blur for blur in map(blur_px, pictures) if blur is not None]
     if not blurs:
-        return ok(check, "not judged: no edge is in view. Show a hand during `edged doctor --watch 10`.")
+        return unchecked(
+            check, "not judged: no edge is in view. Show a hand during `edged doctor --watch 10`."
+        )
     detail = f"the strongest edges are blurred by {min(blurs):.1f} pixels."
     if min(blurs) <= _BLURRED_PX:
         return ok(check, detail)
@@ -107,9 +116,11 @@ def mirroring(site: Site, name: str, pictures: Sequence[Image]) -> Iterator[Find
             "Unless the camera was changed too, put the setting back: those people no longer match.",
         )
     elif reader.trait == "palm":
-        yield ok(check, f"{setting}, untested. Show an enrolled palm during `edged doctor --watch 10`.")
+        yield unchecked(
+            check, f"{setting}, untested. Show an enrolled palm during `edged doctor --watch 10`."
+        )
     else:
-        yield ok(check, f"{setting}, untested. Writing must read forwards in `edged preview {name}`.")
+        yield unchecked(check, f"{setting}, untested. Writing must read forwards in `edged preview {name}`.")
 
 
 def _recognised(site: Site, pictures: Sequence[Image]) -> tuple[bool, bool]:
@@ -123,7 +134,7 @@ def _recognised(site: Site, pictures: Sequence[Image]) -> tuple[bool, bool]:
 
     def known(image: Image) -> bool:
         template = roster.extractor.extract(np.ascontiguousarray(image)).template
-        return bool(template and roster.recognised(roster.search(template), site.config.false_accept))
+        return bool(template and roster.recognised(roster.search([template]), site.config.false_accept))
 
     return any(map(known, shown)), any(known(one[:, ::-1]) for one in shown)
 
@@ -135,5 +146,5 @@ def _enrolled_otherwise(site: Site, reader: ReaderConfig) -> int:
             frame.device == device and frame.geometry["mirrored"] != bool(reader.mirrored)
             for frame in enrolments.frames(one)
         )
-        for one in enrolments.all(reader.trait)[:_RECENT_ENROLMENTS]
+        for one in enrolments.all(as_trait(reader.trait))[-_RECENT_ENROLMENTS:]
     )

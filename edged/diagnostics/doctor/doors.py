@@ -1,23 +1,30 @@
-"""Checks of each door: its link, its risk, and whether anybody can pass it."""
+"""Checks of each door: its link, its risk, what fools it, and whether anybody can pass it."""
 
 import collections
-from collections.abc import Iterator, Mapping
+import functools
+import time
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
-from edged.access.person import Person
-from edged.access.policy import EVERY_DOOR, judge
-from edged.access.requirement import Requirement
-from edged.daemon.matchers import Matchers
-from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
-from edged.domain.factors import Trait
-from edged.site.site import Site
+from edged.access.rehearsal import rehearse
+from edged.access.snapshot import Now
+from edged.admin.explain import held_by
+from edged.admin.exposure import exposure
+from edged.admin.site import Site
+from edged.admin.snapshots import Snapshots
+from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, told, warn
+from edged.domain.factors import Factor
+from edged.domain.people import EVERY_DOOR
+from edged.domain.reasons import REASONS
+from edged.wire.status import SiteStatus
+
+_ENOUGH_PEOPLE = 500  # a rehearsal opens a person's templates, so a large site's are not all counted
 
 
-def link(site: Site, door: str, status: Mapping[str, Any] | None) -> Iterator[Finding]:
+def link(site: Site, door: str, status: SiteStatus | None) -> Iterator[Finding]:
     check = f"door {door} link"
-    if status and status["doors"].get(door, {}).get("online"):
+    if status and door in status.doors and status.doors[door].online:
         yield ok(check, "its client is connected, and has shown that it receives.")
     elif not any(key.door == door and key.revoked is None for key in site.store.keys.all()):
         yield warn(check, "no client is paired with it.", f"Run `edged door pair {door} --out FILE`.")
@@ -32,56 +39,83 @@ def link(site: Site, door: str, status: Mapping[str, Any] | None) -> Iterator[Fi
         )
 
 
-def risks(site: Site, status: Mapping[str, Any] | None) -> Iterator[Finding]:
+def risks(site: Site, status: SiteStatus | None) -> Iterator[Finding]:
+    """A running daemon has the last word, since it may have other models than this command."""
     config = site.config
-    if status:
-        problems = {name: door["problem"] for name, door in status["doors"].items() if name in config.doors}
-    else:
-        matchers = Matchers(site.store)
-        matchers.sync(config)
-        problems = {name: matchers.problem(config, name) for name in config.doors}
-    for name, problem in problems.items():
-        check, odds = f"door {name} risk", round(1 / config.risk_at(name))
-        if problem:
-            yield fail(check, *cause_and_fix(problem))
+    snapshots = Snapshots(site.store).load(config)
+    for name, door in config.doors.items():
+        check, problem = f"door {name} risk", snapshots.problem(config, name)
+        said = status.doors[name].problem if status and name in status.doors else problem and str(problem)
+        if not said:
+            yield ok(
+                check, f"{door.require} can hold a stranger's chance to 1 in {1 / config.risk_at(name):,.0f}."
+            )
+        elif problem and said == str(problem):
+            yield fail(check, *told(problem))
         else:
-            yield ok(check, f"{config.doors[name].require} can hold a stranger's chance to 1 in {odds:,}.")
+            yield fail(check, f"the daemon says: {said}", "Do as it says, then run `edged reload`.")
 
 
-def access(site: Site) -> Iterator[Finding]:
-    """Who could pass each door at some hour of today's rules."""
-    config, policy, people = site.config, site.store.policy(), site.store.people.all()
-    any_hour = replace(policy, locked=(), rules=tuple(replace(rule, hours=None) for rule in policy.rules))
-    now = datetime.now(config.zone)
-    enrolled: dict[str, set[Trait]] = collections.defaultdict(set)
-    for enrolment in site.store.enrolments.all():
-        enrolled[enrolment.person].add(enrolment.trait)
+def exposures(site: Site) -> Iterator[Finding]:
+    for name, door in site.config.doors.items():
+        exposed = exposure(site.config, name)
+        detail = f"{door.require} does not stop {'; or '.join(exposed.fooled_by)}."
+        if exposed.cheapest:
+            detail += f" The cheapest rule that needs two fakes at once is {exposed.cheapest}."
+        yield ok(f"door {name} exposure", detail)
 
-    def equipped(person: Person, door: str) -> bool:
-        ways = Requirement.parse(person.require or config.doors[door].require).ways
-        return any(way <= config.traits_at(door) & enrolled.get(person.id, set()) for way in ways)
+
+def access(site: Site, status: SiteStatus | None) -> Iterator[Finding]:
+    """Who could pass each door at some hour, by the door's own decision."""
+    config, people = site.config, {person.id: person for person in site.store.people.all()}
+    snapshots, now = Snapshots(site.store).load(config), Now(time.monotonic(), datetime.now(config.zone))
+
+    @functools.cache
+    def held(person_id: str) -> dict[Factor, float]:
+        return held_by(site, snapshots, people[person_id])
+
+    def reasons(door: str) -> Iterator[str]:
+        snapshot = snapshots.take(config, door)
+        rules = tuple(replace(rule, hours=None) for rule in snapshot.policy.rules)
+        snapshot = replace(snapshot, policy=replace(snapshot.policy, rules=rules), people=people)
+        if status and door in status.doors and not status.doors[door].problem:
+            snapshot = replace(snapshot, faults={})  # the daemon has the models, even if this command has not
+        for person in people.values():
+            if held(person.id):
+                outcome = rehearse(person, held(person.id), snapshot, now)
+                yield "granted" if outcome.reason == "next_person" else outcome.reason
 
     if not config.doors:
         yield warn("doors", "the site has none.", "Add one with `edged door add`.")
     for door, settings in config.doors.items():
-        check = f"door {door} access"
-        allowed = [person for person in people if judge(any_hour, person, door, now).allowed]
-        able = sum(equipped(person, door) for person in allowed)
-        if policy.locked_down(door):
+        check, tally = f"door {door} access", collections.Counter[str]()
+        if site.store.policy().locked_down(door):
             yield warn(check, "it is in lock-down.", "End that with `edged lockdown off`.")
+            continue
+        for reason in reasons(door):
+            tally[reason] += 1
+            if tally["granted"] == _ENOUGH_PEOPLE:
+                break
+        able = tally.pop("granted", 0)
+        if able > settings.two_person:
+            some = f"{'at least ' * (able == _ENOUGH_PEOPLE)}{able:,}"
+            yield ok(check, f"{some} of {counted(len(people), 'person', 'people')} can pass it.")
         elif able:
-            yield ok(check, f"{able:,} of {counted(len(people), 'person', 'people')} can pass it.")
-        elif not enrolled:
+            detail = "it lets nobody in: it opens for two people together, and only one may use it."
+            yield fail(check, detail, "Let a second person use it, or take `two_person` out of edged.toml.")
+        elif not tally:
             yield warn(check, "nobody is enrolled yet.", "Enrol someone with `edged enrol PERSON TRAIT`.")
-        elif allowed:
-            detail = f"it lets nobody in: none of those who may use it is enrolled for {settings.require}."
-            yield fail(check, detail, "Enrol what they lack with `edged enrol`, or change its `require`.")
         else:
-            yield fail(
-                check,
-                "it lets nobody in: everyone lacks a rule for it, is suspended or is out of date.",
-                f"Give it to a group with `edged rule allow GROUP {door}`, or ask `edged explain`.",
-            )
+            yield _shut(check, door, settings.require, tally.most_common(1)[0][0])
+
+
+def _shut(check: str, door: str, rule: str, commonest: str) -> Finding:
+    fixes = {
+        "not_enrolled": "Give them what they lack with `edged enrol`, or change the door's `require`.",
+        "not_allowed": f"Give it to a group with `edged rule allow GROUP {door}`.",
+    }
+    detail = f"it asks for {rule} and lets nobody in. Most often, {REASONS[commonest][1]}."
+    return fail(check, detail, fixes.get(commonest, "Ask about one person with `edged explain`."))
 
 
 def groups(site: Site) -> Iterator[Finding]:
@@ -93,7 +127,7 @@ def groups(site: Site) -> Iterator[Finding]:
     people = site.store.people.all()
     ruled = {rule.group for rule in policy.rules if rule.door in doors}
     empty = set(policy.groups).difference(*(person.groups for person in people))
-    shut_out = [person for person in people if ruled.isdisjoint(person.groups)]
+    shut_out = [person for person in people if not person.visit and ruled.isdisjoint(person.groups)]
     stray = [rule for rule in policy.rules if rule.door not in doors]
     doubts = [
         (len(set(policy.groups) - ruled), "groups with no door", "Give them one with `edged rule allow`."),

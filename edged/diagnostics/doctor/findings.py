@@ -1,6 +1,6 @@
 """What a check has found."""
 
-import re
+import itertools
 import sqlite3
 import traceback
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from typing import Literal
 from edged.domain.errors import EdgedError
 
 RESTORE = "Keep a copy of the site's folder, then restore a backup into a new one with `edged restore`."
+_HOMES = "/home/"
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,12 @@ class Finding:
     status: Literal["ok", "warn", "fail"]
     detail: str
     fix: str
+    checked: bool = True  # False if it could not be judged, which is neither good nor bad news
+
+    @property
+    def mark(self) -> str:
+        """What people are shown in place of the status."""
+        return self.status if self.checked else "unchecked"
 
 
 def ok(check: str, detail: str) -> Finding:
@@ -32,10 +39,13 @@ def fail(check: str, detail: str, fix: str) -> Finding:
     return Finding(check, "fail", _private(detail), _private(fix))
 
 
-def cause_and_fix(message: str) -> tuple[str, str]:
-    """The product's messages give the cause in one sentence, and then the next step."""
-    cause, *fix = re.split(r"(?<=\.) (?=[A-Z])", message, maxsplit=1)
-    return cause, fix[0] if fix else "Read the daemon's log with `journalctl -u edged`."
+def unchecked(check: str, detail: str) -> Finding:
+    return Finding(check, "ok", _private(detail), "", checked=False)
+
+
+def told(error: EdgedError) -> tuple[str, str]:
+    """As a finding's detail and fix."""
+    return f"{error.cause}.", error.next_step
 
 
 def guarded(check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -43,7 +53,7 @@ def guarded(check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
     try:
         yield from findings
     except EdgedError as error:
-        yield fail(check, *cause_and_fix(str(error)))
+        yield fail(check, *told(error))
     except OSError as error:
         subject = error.filename or "a file"
         yield fail(check, f"{subject}: {error.strerror}.", "Check its path and permissions, or use sudo.")
@@ -74,5 +84,8 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 def _private(text: str) -> str:
     """A home folder bears its owner's name, and a control character would act on a terminal."""
-    text = re.sub(r"(?<![\w/])/home/[^/\s]+", "~", text)
+    while (start := text.find(_HOMES)) >= 0:
+        after = text[start + len(_HOMES) :]
+        user = "".join(itertools.takewhile(lambda letter: letter not in "/ ", after))
+        text = f"{text[:start]}~{after.removeprefix(user)}"
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -28,27 +28,30 @@ footer { color: #555; margin-top: 1.5rem }
 .ok td:first-child { color: #17692f }
 .warn { background: #fff6dc } .warn td:first-child { color: #7a5200 }
 .fail { background: #fde6e4 } .fail td:first-child { color: #a3170f }
+.unchecked, .unchecked td:first-child { color: #666; background: #f1f1f1 }
 </style>
 <h1>edged doctor</h1>
 """
-_PACKAGES = ("edged", "numba", "numpy", "pyusb", "pyzmq")
+_TITLES = {"fail": "Failed", "warn": "Warnings", "unchecked": "Not checked", "ok": "Passed"}
+_PACKAGES = ("numba", "numpy", "pyusb", "pyzmq")
 
 
 def summary(findings: Sequence[Finding]) -> str:
-    counts = collections.Counter(finding.status for finding in findings)
-    return f"Failed: {counts['fail']}. Warnings: {counts['warn']}. Passed: {counts['ok']}."
+    counts = collections.Counter(finding.mark for finding in findings)
+    return " ".join(f"{title}: {counts[mark]}." for mark, title in _TITLES.items())
 
 
 def render(findings: Sequence[Finding]) -> str:
     """The worst come first."""
-    ordered = sorted(findings, key=lambda finding: ("fail", "warn", "ok").index(finding.status))
+    ordered = sorted(findings, key=lambda finding: list(_TITLES).index(finding.mark))
     about = [f"{name} {version(name)}" for name in _PACKAGES]
     about += [f"Python {platform.python_version()}", f"Linux {platform.release()} {platform.machine()}"]
     return (
-        f"{_HEAD}<p>{summary(findings)}</p>\n"
+        f"{_HEAD}<p>Box <b>{escape(platform.node())}</b>, edged {escape(version('edged'))}, "
+        f"examined on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC.</p>\n<p>{summary(findings)}</p>\n"
         "<table>\n<tr><th>Status<th>Check<th>Finding</tr>\n"
         f"{''.join(map(_row, ordered))}</table>\n"
-        f"<footer>{datetime.now(UTC):%Y-%m-%d %H:%M} UTC; {escape(', '.join(about))}.<br>"
+        f"<footer>{escape(', '.join(about))}.<br>"
         "This page holds no biometrics, keys or people's names.</footer>\n</html>\n"
     )
 
@@ -56,7 +59,7 @@ def render(findings: Sequence[Finding]) -> str:
 def _row(finding: Finding) -> str:
     fix = f"<p><b>Fix:</b> {_prose(finding.fix)}</p>" if finding.fix else ""
     return (
-        f'<tr class="{finding.status}"><td>{finding.status}<td>{escape(finding.check)}'
+        f'<tr class="{finding.mark}"><td>{finding.mark}<td>{escape(finding.check)}'
         f"<td>{_prose(finding.detail)}{fix}</tr>\n"
     )
 

@@ -2,13 +2,13 @@
 
 import os
 import pwd
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from edged.config.box import ReaderConfig
-from edged.diagnostics.doctor.findings import Finding, cause_and_fix, counted, fail, ok, warn
+from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, warn
+from edged.wire.status import ReaderStatus
 from edged_drivers.driver import DeviceFault
 from edged_drivers.events import State
 from edged_drivers.uru4000.host import PluggedScanner, choose
@@ -20,8 +20,11 @@ _CABLE = "plug it in again, and try a shorter cable or a powered hub."
 def condition(name: str, state: State, simulated: bool) -> Finding:
     check = f"reader {name}"
     if state.fault:
-        cause, fix = (f"{state.detail}.", state.remedy) if state.remedy else cause_and_fix(state.detail)
-        if simulated and state.fault != "no_model":
+        cause, fix = (
+            f"{state.detail.rstrip('.')}.",
+            state.remedy or "Read the log with `journalctl -u edged`.",
+        )
+        if simulated and state.fault not in ("no_model", "no_zxing", "unavailable"):
             fix += f" This device is simulated: end the fault with `edged simulate fault {name} --heal`."
         return fail(check, f"{state.fault}: {cause}", fix)
     if not state.ready:
@@ -33,12 +36,16 @@ def condition(name: str, state: State, simulated: bool) -> Finding:
     return ok(check, f"{detail}.")
 
 
-def record(name: str, health: Mapping[str, Any]) -> Iterator[Finding]:
+def record(name: str, health: ReaderStatus) -> Iterator[Finding]:
     """What the daemon has noticed of a reader over time."""
-    if health["warning"]:
-        yield warn(f"reader {name} quality", *cause_and_fix(health["warning"]))
-    if health["wait_s"]:
-        detail = f"failed attempts have slowed it: it waits another {health['wait_s']:g} s."
+    if health.warning and not health.grey:
+        yield warn(
+            f"reader {name} quality",
+            "its pictures have become poorer than they were at first; `edged status` has the figures.",
+            f"Clean it and check its aim and light, then run `edged reader reset {name}`.",
+        )
+    if health.wait_s:
+        detail = f"failed attempts have slowed it: it waits another {health.wait_s:g} s."
         yield warn(f"reader {name} delay", detail, f"End the wait with `edged reader reset {name}`.")
 
 
@@ -51,7 +58,7 @@ def udev(
 ) -> Iterator[Finding]:
     """Root opens any device, so under sudo its node must show whether the site's owner could."""
     check, node = f"reader {name} udev rule", Path(reader.camera) if reader.camera else None
-    if reader.trait == "finger":
+    if reader.device == "scanner":
         with suppress(DeviceFault):  # the reader's own check tells of that
             scanner = choose(list(plugged), reader.serial, reader.port)
             node = usb / f"{scanner.bus:03}" / f"{scanner.address:03}"

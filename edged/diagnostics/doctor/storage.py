@@ -1,22 +1,29 @@
-"""Checks of what the site keeps: its keys, store, audit log, disk and backups."""
+"""Checks of what the site keeps: its keys, store, audit log, alarms, disk and backups."""
 
+import collections
 import os
 import shlex
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import zmq
 
-from edged.diagnostics.doctor.findings import RESTORE, Finding, counted, fail, ok, warn
-from edged.domain.progress import Progress
-from edged.site.site import LOCAL_ADMIN, Site
-from edged.store import reserve
+from edged.admin import audit as audit_log
+from edged.admin import people
+from edged.admin.site import LOCAL_ADMIN, Site
+from edged.diagnostics.doctor.findings import RESTORE, Finding, counted, fail, ok, unchecked, warn
+from edged.store import inspection, reserve
 from edged.store.crypto import StoreError
+from edged.store.database import DatabaseError
+from edged.store.store import AUDIT_FILE, STORE_FILE
 from edged.wire.pairing import Pairing
 
 BACKUP_DAYS = 7
+_IDS_SHOWN = 5
 _MB = 1 << 20
 _FULL_BYTES = 4 * (reserve.PAGES_BYTES + reserve.BALLAST_BYTES)  # below this the reserves are not refilled
 _LOW_BYTES = 500 * _MB
@@ -25,7 +32,7 @@ _FREE_SPACE = "Free some space: old backups and the journal (`journalctl --vacuu
 
 def permissions(site: Site) -> Iterator[Finding]:
     check, owner = "key permissions", site.folder.stat().st_uid
-    secrets = [site.server_key_file, site.admin_file, site.store_file]
+    secrets = [site.server_key_file, site.admin_file, *_databases(site)]
     if str(site.key_file.parent) != os.environ.get("CREDENTIALS_DIRECTORY"):  # systemd guards its own
         secrets.append(site.key_file)
     present = {path: path.stat() for path in secrets if path.exists()}
@@ -65,31 +72,73 @@ def wire_keys(site: Site) -> Iterator[Finding]:
         yield ok(check, "the daemon's key and this box's admin key fit each other.")
 
 
-def store(site: Site, progress: Progress) -> Iterator[Finding]:
-    """Reads every page, and opens every person's record and frames."""
-    if site.store.db.value("PRAGMA quick_check(1)") != "ok":
-        yield fail("store", "the store's pages are damaged.", RESTORE)
-        return
-    site.store.policy()
-    people, enrolments, damaged = site.store.people.all(), site.store.enrolments.all(), 0
-    for done, enrolment in enumerate(enrolments, 1):
-        try:
-            site.store.enrolments.frames(enrolment)
-        except StoreError:
-            damaged += 1
-        if len(enrolments) > 500:
-            progress("reading the store", done, len(enrolments))
-    if damaged:
-        yield fail("store", f"the frames of {counted(damaged, 'enrolment')} are damaged.", RESTORE)
-    elif not os.access(site.store_file, os.W_OK):
+def store(site: Site) -> Iterator[Finding]:
+    """Reads every page, record and frame, and raises an alarm for each flaw. People are given by id."""
+    flaws = inspection.flaws(site.store)
+    with suppress(StoreError, DatabaseError):  # the damage may be where alarms are kept
+        inspection.raise_alarms(site.store, flaws)
+    harmed = collections.defaultdict(list)
+    for flaw in flaws:
+        if flaw.person:
+            harmed[flaw.detail].append(flaw.person)
+        else:
+            yield fail("store", f"{flaw.detail.rstrip('.')}.", RESTORE)
+    for detail, ids in harmed.items():
+        some = ", ".join(ids[:_IDS_SHOWN]) + ", ..." * (len(ids) > _IDS_SHOWN)
+        yield fail(
+            "store",
+            f"for {counted(len(ids), 'person', 'people')} ({some}), {detail}.",
+            "Erase them with `edged person remove ID` and enrol them again, or restore a backup.",
+        )
+    if not all(os.access(path, os.W_OK) for path in _databases(site)):
         yield fail("store", "the store cannot be written.", "Use sudo, or mount its disk for writing.")
-    else:
-        held = f"{counted(len(people), 'person', 'people')} and {counted(len(enrolments), 'enrolment')}"
+    elif not flaws:
+        enrolments = counted(len(site.store.enrolments.all()), "enrolment")
+        held = f"{counted(site.store.people.count(), 'person', 'people')} and {enrolments}"
         yield ok("store", f"the site key opens it, and it is sound: {held}.")
 
 
+def readable(site: Site) -> bool:
+    """Whether the other checks can use a store that has failed its own."""
+    try:
+        return not site.store.page_damage()
+    except Exception:  # the store's own check has told of it
+        return False
+
+
 def audit(site: Site) -> Iterator[Finding]:
-    yield ok("audit chain", f"it is whole, with {counted(site.store.audit.verify(), 'row')}.")
+    yield ok("audit chain", f"it is whole, with {counted(audit_log.verify(site), 'row')}.")
+
+
+def alarms(site: Site) -> Iterator[Finding]:
+    """Whom an alarm concerns is left to `edged alarm list`."""
+    site.store.watch()
+    open_alarms = site.store.alarms.open()
+    for alarm in open_alarms:
+        place = (
+            f" at reader {alarm.reader}" if alarm.reader else f" at door {alarm.door}" if alarm.door else ""
+        )
+        since = datetime.fromtimestamp(alarm.time, site.config.zone)
+        detail = f"{alarm.alarm}{place}, open since {since:%Y-%m-%d %H:%M}"
+        detail += f": {alarm.detail.rstrip('.')}." if alarm.detail else "."
+        fix = f"See it with `edged alarm list`, deal with it, then run `edged alarm acknowledge {alarm.id}`."
+        if alarm.doubts_the_store:
+            yield fail("alarms", f"{detail} Every door denies meanwhile.", fix)
+        else:
+            yield warn("alarms", detail, fix)
+    if not open_alarms:
+        yield ok("alarms", "none is open.")
+
+
+def retention(site: Site) -> Iterator[Finding]:
+    check = "expired people"
+    if not site.store.clock.read().trusted:
+        yield unchecked(check, "whose access has ended is not known while the clock is not trusted.")
+    elif staff := [one for one in people.expired_with_biometrics(site) if not one.visit]:
+        detail = f"staff whose access has ended and whose biometrics are still kept: {len(staff):,}."
+        yield warn(check, detail, "Erase them with `edged person erase-expired`.")
+    else:
+        yield ok(check, "no biometrics are kept of staff whose access has ended.")
 
 
 def disk(free_bytes: int, store_bytes: int) -> Finding:
@@ -104,27 +153,28 @@ def disk(free_bytes: int, store_bytes: int) -> Finding:
 
 
 def space(site: Site) -> Iterator[Finding]:
-    yield disk(shutil.disk_usage(site.folder).free, site.store_file.stat().st_size)
+    yield disk(shutil.disk_usage(site.folder).free, sum(path.stat().st_size for path in _databases(site)))
 
 
 def reserved(site: Site) -> Iterator[Finding]:
-    check, ballast, db = "reserved space", site.folder / "ballast", site.store.db
+    check, ballast = "reserved space", site.folder / "ballast"
     refill = "Free some space on the disk. A running daemon then refills it within seconds."
     if not ballast.exists():
         yield warn(check, "nothing is kept back yet for the audit log on a full disk.", "Run the daemon.")
         return
     kept = ballast.stat().st_size
-    total = kept + db.value("PRAGMA freelist_count") * db.value("PRAGMA page_size")
     if kept == 0:
         yield fail(check, "a full disk has used up the ballast kept for the audit log.", refill)
     elif kept < reserve.BALLAST_BYTES:
-        yield warn(check, f"a full disk has drawn on it, and {total / _MB:.1f} MB are left.", refill)
+        yield warn(
+            check, f"a full disk has drawn on it, and {kept / _MB:.1f} MB of ballast are left.", refill
+        )
     else:
-        yield ok(check, f"{total / _MB:.0f} MB are kept back for the audit log.")
+        yield ok(check, f"{kept / _MB:.0f} MB of ballast are kept back for the audit log.")
 
 
 def backup(site: Site) -> Iterator[Finding]:
-    made, fix = site.store.db.get("last_backup"), "Run `edged backup FILE`, and keep the file off this box."
+    made, fix = site.store.note("last_backup"), "Run `edged backup FILE`, and keep the file off this box."
     if made is None:
         yield warn("backup", "none has been made.", fix)
         return
@@ -135,6 +185,10 @@ def backup(site: Site) -> Iterator[Finding]:
         yield warn("backup", f"the last one is {days:.0f} days old.", fix)
     else:
         yield ok("backup", f"the last one is {counted(round(max(days, 0) * 24), 'hour')} old.")
+
+
+def _databases(site: Site) -> list[Path]:
+    return [path for name in (STORE_FILE, AUDIT_FILE) if (path := site.folder / name).exists()]
 
 
 def _names(paths: list[Path]) -> str:

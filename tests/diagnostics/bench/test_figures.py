@@ -17,6 +17,12 @@ def test_ratios_are_in_medians_of_the_unit_and_refusals_are_not_timed():
     assert figures.of_door("finger", touches, [], [])["decide_ratio"] is None
 
 
+def test_strangers_are_timed_apart():
+    regulars = [touch("a", "a", "granted", ms=1)] * 9
+    assert figures.of_door("palm", [*regulars, touch(ms=40)], [], [])["stranger_ms"] == 40
+    assert figures.of_door("palm", regulars, [], [])["stranger_ms"] is None
+
+
 @pytest.mark.parametrize(
     ("others", "doubted"),
     [

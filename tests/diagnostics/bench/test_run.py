@@ -47,11 +47,11 @@ def test_bench_gives_every_figure_and_right_answers(result):
     assert (result["finger"]["pictures"], result["palm"]["pictures"]) == ("given", "generated")
     for door in (result["finger"], result["palm"]):
         assert 0 < door["extract_ms"] < door["decide_ms"] <= door["decide_p99_ms"]
-        assert min(door["decide_ratio"], door["touches_per_s"], door["enrol_ms"]) > 0
+        assert min(door["decide_ratio"], door["touches_per_s"], door["enrol_ms"], door["stranger_ms"]) > 0
         answers = door["answers"]
         assert answers["let_in"] >= 4 and answers["kept_out"] >= 4 and sum(answers.values()) == 12
     assert 50 < result["rss_mb"] <= result["peak_rss_mb"]
-    assert min(result["load_s"], result["start_s"]) > 0
+    assert min(result["load_s"], result["start_s"], result["ready_s"]) > 0
     assert result["contourlet"]["decompose_ratio"] > 0 and result["face"]["extract_ms"] > 0
 
 

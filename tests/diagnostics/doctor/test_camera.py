@@ -2,9 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from edged.daemon import references
+from edged.admin import people
+from edged.config.box import ReaderConfig
 from edged.diagnostics.doctor import camera
 from edged.diagnostics.doctor.watch import Watched
+from edged.recognition import references
 from edged_drivers.events import Frame, Geometry, State
 from edged_drivers.simulated import hands
 
@@ -25,6 +27,14 @@ def hand(subject=1):
 )
 def test_a_slow_camera_or_another_mode_is_questioned(fps, detail, status):
     assert camera.rate("rate", watched([hand()] * 5, fps, detail), 15).status == status
+
+
+@pytest.mark.parametrize(
+    ("liveness", "grey", "fails"), [(True, True, True), (True, False, False), (False, True, False)]
+)
+def test_a_grey_camera_fails_where_liveness_is_judged(liveness, grey, fails):
+    found = camera.picture("face0", ReaderConfig(trait="face", liveness=liveness), Watched(grey=grey))
+    assert any(one.status == "fail" for one in found) == fails
 
 
 def test_darkness_and_glare_are_questioned():
@@ -63,5 +73,8 @@ def test_a_setting_changed_since_enrolment_is_questioned(make_rig):
     rig = make_rig("palm")
     rig.run("person", "add", "ada")
     store, frame = rig.site.store, Frame(hand(), 0.0, "simulated", Geometry(mirrored=True))
-    store.enrolments.add(store.people.named("ada").id, "palm", "left", False, [references.stored(frame)])
+    with store.changing("test"):
+        store.enrolments.add(
+            people.named(rig.site, "ada").id, "palm", "left", False, [references.stored(frame)]
+        )
     assert next(camera.mirroring(rig.site, "palm0", [])).status == "warn"

@@ -1,12 +1,18 @@
 import json
+import platform
 import random
 import re
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
 from html.parser import HTMLParser
+from importlib.metadata import version
 
 import pytest
 
+from edged.admin.site import Site
 from edged.diagnostics.doctor import examination, findings
-from edged.site.site import Site
 from edged.wire.connection import NoAnswerError
 from edged_drivers.uru4000.host import SystemHost
 from tests.diagnostics.doctor.checks import doctor, failed
@@ -21,6 +27,21 @@ def test_a_fresh_simulated_site_passes(make_rig):
     assert "reader palm0 rate" in found
 
 
+def test_card_pin_and_code_readers_are_checked(make_rig):
+    rig = make_rig("card|pin|qr")
+    for found in (doctor(rig), doctor(rig.start())):
+        assert not failed(found)
+        assert {found[f"reader {name}0"]["status"] for name in ("card", "pin", "qr")} == {"ok"}
+
+
+def test_the_report_says_where_and_when_and_greys_what_was_not_checked(make_rig, tmp_path):
+    day = f"{datetime.now(UTC):%Y-%m}"
+    make_rig("palm").run("doctor", "--watch", 2, "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert all(part in page for part in (platform.node(), f"edged {version('edged')}", day))
+    assert '<tr class="unchecked"><td>unchecked<td>reader palm0 mirroring' in page
+
+
 def test_no_site_is_a_failing_check_and_makes_none(make_rig):
     rig = make_rig(init=False)
     assert "edged init" in doctor(rig)["configuration"]["fix"]
@@ -33,6 +54,7 @@ def test_a_broken_configuration_is_a_failing_check(rig, text, told):
     found = doctor(rig)
     assert failed(found) == {"configuration"}
     assert told in found["configuration"]["detail"]
+    assert found["reader finger0"]["status"] == "ok"
 
 
 def test_a_wrong_site_key_fails_and_the_readers_are_still_checked(rig):
@@ -46,16 +68,15 @@ def test_a_wrong_site_key_fails_and_the_readers_are_still_checked(rig):
 
 def test_no_damage_to_the_store_crashes_it(rig):
     rig.enrol("ada", 1)
-    rig.site.store.db.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    with closing(sqlite3.connect(rig.folder / "store.db")) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     whole, rng = (rig.folder / "store.db").read_bytes(), random.Random(0)
     starts = [0, 4096, *(rng.randrange(len(whole) - 8192) for _ in range(10))]
     for number, start in enumerate(starts):
-        site = Site(rig.folder)
-        site.store_file = rig.folder / f"damaged-{number}.db"
-        site.store_file.touch(0o600)
-        site.store_file.write_bytes(whole[:start] + rng.randbytes(8192) + whole[start + 8192 :])
+        site = Site(shutil.copytree(rig.folder, rig.folder.with_name(f"damaged-{number}")))
+        (site.folder / "store.db").write_bytes(whole[:start] + rng.randbytes(8192) + whole[start + 8192 :])
         failures = [one for one in examination.examine(site, 0) if one.status == "fail"]
-        assert [one.check for one in failures] == ["store"]
+        assert {one.check for one in failures} == {"store"}
         assert "restore" in failures[0].fix.lower()
 
 

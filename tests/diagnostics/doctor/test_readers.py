@@ -2,6 +2,7 @@ import os
 
 from edged.config.box import ReaderConfig
 from edged.diagnostics.doctor import readers
+from edged.wire.status import ReaderStatus
 from edged_drivers.events import State
 from edged_drivers.uru4000.host import PluggedScanner
 
@@ -26,7 +27,7 @@ def test_a_missing_udev_rule_shows_though_this_user_could_open_the_scanner(tmp_p
 
 
 def test_drift_and_delay_are_passed_on():
-    health = {"warning": "picture quality has fallen. Clean the window.", "wait_s": 4.0}
+    health = ReaderStatus.model_construct(warning="picture quality has fallen", wait_s=4.0)
     drift, delay = readers.record("finger0", health)
-    assert drift.fix == "Clean the window."
+    assert drift.fix.startswith("Clean")
     assert "reader reset finger0" in delay.fix

@@ -1,11 +1,17 @@
 import os
+import sqlite3
 import time
+from contextlib import closing
+from datetime import date
 
 import pytest
 
+from edged.admin import people
 from edged.diagnostics.doctor import box, storage
 from edged.diagnostics.doctor.findings import guarded
-from edged.site import clock
+from edged.domain.errors import EdgedError
+from edged.door import board
+from edged.host import clock, models, tpm
 from edged.store import reserve
 
 
@@ -14,7 +20,14 @@ def only(findings):
     return finding
 
 
-@pytest.mark.parametrize("name", ["keys/site.key", "keys/server.key", "keys/admin.json", "store.db"])
+def alter(path, sql):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(sql)
+
+
+@pytest.mark.parametrize(
+    "name", ["keys/site.key", "keys/server.key", "keys/admin.json", "store.db", "audit.db"]
+)
 def test_the_fix_for_a_loose_key_mends_it(make_rig, name):
     rig = make_rig(name="a site")
     (rig.folder / name).chmod(0o640)
@@ -42,7 +55,7 @@ def test_lost_or_foreign_wire_keys_fail(make_rig):
 
 def test_an_edited_audit_row_is_named(rig):
     assert only(storage.audit(rig.site)).status == "ok"
-    rig.site.store.db.run("UPDATE audit SET time = 1 WHERE seq = 2")
+    alter(rig.folder / "audit.db", "UPDATE audit SET time = 1 WHERE seq = 2")
     assert "row 2 was edited" in only(storage.audit(rig.site)).detail
 
 
@@ -55,7 +68,7 @@ def test_the_disk_must_hold_the_reserve_and_a_backups_copy(free_mb, store_mb, st
 
 
 def test_the_reserve_is_watched_as_it_is_spent(rig):
-    reserve.top_up(rig.site.store.db)
+    rig.site.store.keep_reserve()
     for kept, status in ((reserve.BALLAST_BYTES, "ok"), (1000, "warn"), (0, "fail")):
         os.truncate(rig.folder / "ballast", kept)
         assert only(storage.reserved(rig.site)).status == status
@@ -66,19 +79,65 @@ def test_a_backup_ages(rig, tmp_path, monkeypatch):
     rig.run("backup", tmp_path / "site.backup")
     assert only(storage.backup(rig.site)).status == "ok"
     for days, told in ((30, "30 days old"), (-5, "future")):
-        rig.site.store.db.put("last_backup", time.time() - days * 86_400)
+        rig.site.store.set_note("last_backup", time.time() - days * 86_400)
         finding = only(storage.backup(rig.site))
         assert finding.status == "warn" and told in finding.detail
 
 
 def test_an_untrusted_clock_fails_once_a_rule_needs_it(rig, monkeypatch):
-    monkeypatch.setattr(clock, "_system_voucher", lambda: None)
+    for voucher in ("_ntp", "_rtc"):
+        monkeypatch.setattr(clock, voucher, lambda _: False)
     assert only(box.time_kept(rig.site)).status == "warn"
     rig.run("group", "add", "staff")
     rig.run("rule", "allow", "staff", "front", "--hours", "mon-fri 08:00-18:00")
     assert only(box.time_kept(rig.site)).status == "fail"
     rig.run("clock", "--accept")
     assert only(box.time_kept(rig.site)).status == "ok"
+
+
+def test_damaged_pictures_fail_and_raise_an_alarm_without_a_name(rig):
+    rig.enrol("zenobia", 1)
+    assert only(storage.alarms(rig.site)).status == "ok"
+    alter(rig.folder / "store.db", "UPDATE frames SET sealed = zeroblob(99)")
+    damage, alarm = only(storage.store(rig.site)), only(storage.alarms(rig.site))
+    assert damage.status == "fail" and people.named(rig.site, "zenobia").id in damage.detail
+    assert alarm.detail.startswith("damage") and "zenobia" not in damage.detail + alarm.detail
+    rig.run(*alarm.fix.split("`")[3].split()[1:])
+    assert only(storage.alarms(rig.site)).status == "ok"
+
+
+def test_biometrics_of_expired_staff_are_questioned(rig):
+    rig.run("clock", "--accept")
+    rig.enrol("ada", 1)
+    assert only(storage.retention(rig.site)).status == "ok"
+    people.change(rig.site, people.named(rig.site, "ada").id, valid_until=date(2020, 1, 1))
+    assert "erase-expired" in only(storage.retention(rig.site)).fix
+
+
+def test_an_unsealed_key_is_questioned_only_beside_a_tpm(make_rig, tmp_path, monkeypatch):
+    site = make_rig(name="var/lib/edged").site
+    monkeypatch.setattr(tpm, "BOX", tpm.Tpm(tmp_path))
+    assert not list(box.sealing(site))
+    (tmp_path / "dev").mkdir()
+    (tmp_path / "dev/tpmrm0").touch()
+    assert "--seal" in only(box.sealing(site)).fix
+
+
+def test_a_board_that_keeps_its_outputs_is_questioned(monkeypatch):
+    monkeypatch.setattr(board, "gpio_problem", lambda: EdgedError("it keeps them", "Add a line"))
+    assert only(box.gpio()).fix == "Add a line."
+
+
+def test_missing_optional_models_warn_and_a_missing_judge_fails(make_rig, shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
+    detector = models.face_detector()
+    monkeypatch.setenv("EDGED_MODELS", str(tmp_path))
+    (tmp_path / models.FACE_DETECTOR.file_name).write_bytes(detector)
+    rig = make_rig("face+palm")
+    assert only(box.optional_models(rig.site)).status == "warn"
+    assert only(box.needed_models(rig.site, None)).status == "ok"
+    rig.append('[readers.judged]\ntrait = "face"\nsimulated = true\nliveness = true\n')
+    assert only(box.needed_models(rig.site, None)).status == "fail"
 
 
 def test_the_compile_cache_must_be_writable_and_filled(rig, tmp_path, monkeypatch):

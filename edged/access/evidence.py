@@ -1,0 +1,33 @@
+"""What one touch, card, PIN or code says about who is at a door."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from edged.domain.factors import Factor
+
+Direction = Literal["in", "out"]
+
+
+@dataclass(frozen=True)
+class Match:
+    person: str
+    fmr: float  # the chance that a stranger fits this person as well; 0 for a card or a code
+    duress: bool = False
+    enrolment: str | None = None  # of a trait
+    score: float = 0.0
+    published_fmr: float | None = None  # by the door's published method, once all of its traits are shown
+
+
+@dataclass(frozen=True)
+class Evidence:
+    factor: Factor
+    reader: str
+    taken_s: float  # on the monotonic clock
+    matches: tuple[Match, ...] = ()  # the likeliest first, one for each person
+    problem: str | None = None  # the reason for which it must be denied, such as "not_live"
+    card: int | None = None
+    direction: Direction = "in"
+    simulated: bool = False
+
+    def match(self, person: str) -> Match | None:
+        return next((match for match in self.matches if match.person == person), None)

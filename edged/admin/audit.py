@@ -1,0 +1,55 @@
+"""The audit log for other programs, with names in place of ids for the people who are still here."""
+
+import functools
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from edged.admin.site import Site
+from edged.domain.errors import NotFoundError
+from edged.domain.events import EVENT_KINDS
+from edged.domain.people import EVERY_DOOR
+from edged.store.audit import Filter
+from edged.store.crypto import StoreError
+
+__all__ = ["Filter", "events", "verify"]
+
+
+def events(site: Site, wanted: Filter, unreadable: list[int]) -> Iterator[dict[str, Any]]:
+    """The numbers of damaged rows are added to `unreadable`, and raise an alarm."""
+    store = site.may("see history")
+    store.acts.relay()
+    if wanted.kind is not None and wanted.kind not in EVENT_KINDS:
+        raise NotFoundError.among("kind of event", wanted.kind, EVENT_KINDS, most=len(EVENT_KINDS))
+    gone = wanted.door not in (None, EVERY_DOOR, *site.config.doors)
+    if wanted.door and gone and not store.audit.latest(Filter(door=wanted.door)):
+        site.config.door(wanted.door)
+    return _named(site, wanted, unreadable)
+
+
+def verify(site: Site) -> int:
+    """The number of rows, all sound. It also fails while what decides access is in doubt."""
+    store = site.may("see history")
+    store.acts.relay()
+    store.watch()
+    rows = store.audit.verify()
+    for alarm in store.alarms.open():
+        if alarm.doubts_the_store:
+            cause = f"the audit log is whole, but {alarm.detail}"
+            raise StoreError(
+                cause, "Check the rules, people and keys, then confirm them", "alarm acknowledge"
+            )
+    return rows
+
+
+def _named(site: Site, wanted: Filter, unreadable: list[int]) -> Iterator[dict[str, Any]]:
+    store, zone = site.store, site.config.zone
+    person_of = functools.cache(store.people.by_id)
+    for event in store.audit.events(wanted, unreadable):
+        time = datetime.fromtimestamp(event.time, zone).isoformat(timespec="milliseconds")
+        person_id = event.body.get("person")
+        person = person_of(person_id) if person_id else None
+        head = {"seq": event.seq, "time": time, "kind": event.kind}
+        yield head | event.body | {"person": person and person.name, "person_id": person_id}
+    if unreadable:
+        store.alarms.raise_("damage", f"{len(unreadable)} rows of the audit log cannot be read")

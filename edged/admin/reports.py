@@ -1,0 +1,113 @@
+"""Who came, who is inside, and who can pass."""
+
+import time
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from edged.admin import records
+from edged.admin.site import Site
+from edged.domain.people import Person, PersonState, limit_text
+from edged.store.audit import Filter
+
+
+@dataclass(frozen=True)
+class Attendance:
+    name: str
+    employee_id: str | None
+    first: str
+    last: str
+    passages: int
+
+
+@dataclass(frozen=True)
+class Inside:
+    name: str
+    employee_id: str | None
+    since: str
+
+
+@dataclass(frozen=True)
+class Access:
+    name: str
+    employee_id: str | None
+    state: PersonState
+    shows: str
+    when: str
+    until: str | None
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    employee_id: str | None
+    state: PersonState
+    groups: str
+    cards: str
+    enrolled: str
+    valid_from: str | None
+    valid_until: str | None
+
+
+def members(site: Site) -> list[Member]:
+    return [
+        Member(
+            one.name,
+            one.employee_id,
+            one.state,
+            "; ".join(one.groups),
+            "; ".join(map(str, one.cards)),
+            "; ".join(sorted({enrolment.trait for enrolment in one.enrolments})),
+            one.valid_from,
+            one.valid_until,
+        )
+        for one in records.listing(site).records
+    ]
+
+
+def attendance(site: Site, day: date) -> list[Attendance]:
+    """Everyone who was granted a door on this day, in the order in which they came."""
+    store, zone = site.may("see history"), site.config.zone
+    start, end = (datetime.combine(day + timedelta(n), datetime.min.time(), zone).timestamp() for n in (0, 1))
+    times: dict[str, list[float]] = {}
+    for event in store.audit.events(Filter(start, end, "decision", outcome="grant")):
+        for id_ in filter(None, (event.body.get("companion"), event.body.get("person"))):
+            times.setdefault(id_, []).append(event.time)
+    return [
+        Attendance(
+            *_who(site, id_), _clock(site, own[0], "%H:%M:%S"), _clock(site, own[-1], "%H:%M:%S"), len(own)
+        )
+        for id_, own in times.items()
+    ]
+
+
+def inside(site: Site) -> list[Inside]:
+    """Those who came in within `inside_hours`, and whom no reader has seen go out."""
+    came = site.may("see history").doorways.inside(time.time() - site.config.inside_hours * 3600)
+    rows = (Inside(*_who(site, id_), _clock(site, at, "%Y-%m-%d %H:%M")) for id_, at in came.items())
+    return sorted(rows, key=lambda row: row.name.casefold())
+
+
+def access(site: Site, door: str) -> list[Access]:
+    """Everyone to whom a rule gives this door, unless they are suspended or their access has ended."""
+    store, rules, now = site.may("see people"), site.config.rules_at(door), site.wall_clock()
+    policy = store.policy()
+
+    def row(person: Person) -> Access:
+        hours = [rule.hours for rule in policy.rules_for(person, door)]
+        when = "; ".join(filter(None, hours)) if hours and all(hours) else "any time"
+        until = limit_text(person.valid_until) if person.valid_until else None
+        return Access(
+            person.name, person.employee_id, person.state(now), str(rules.requirement_of(person)), when, until
+        )
+
+    allowed = (person for person in store.people.all() if policy.gives(person, door))
+    return [row(person) for person in allowed if person.state(now) in ("active", "not_yet_valid")]
+
+
+def _who(site: Site, person_id: str) -> tuple[str, str | None]:
+    person = site.store.people.by_id(person_id)
+    return (person.name, person.employee_id) if person else (f"(removed: {person_id})", None)
+
+
+def _clock(site: Site, moment: float, form: str) -> str:
+    return datetime.fromtimestamp(moment, site.config.zone).strftime(form)

@@ -1,0 +1,39 @@
+"""Who is asking, and what each role may do."""
+
+import os
+import pwd
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from edged.domain.errors import ForbiddenError
+
+Role = Literal["admin", "reception", "technician", "viewer"]
+Right = Literal[
+    "see people", "change people", "see history", "open doors", "handle alarms", "diagnose", "change rules",
+    "change the site",
+]  # fmt: skip
+_RIGHTS: dict[Role, tuple[Right, ...]] = {
+    "admin": get_args(Right),
+    "reception": ("see people", "change people", "see history", "open doors", "handle alarms"),
+    "technician": ("diagnose",),
+    "viewer": ("see people", "see history"),
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    role: Role = "admin"
+
+    @classmethod
+    def at_keyboard(cls) -> "Actor":
+        """Whoever can read the site's files is an administrator. Only root's SUDO_USER is believed."""
+        try:
+            name = pwd.getpwuid(os.getuid()).pw_name
+        except KeyError:
+            name = f"uid {os.getuid()}"
+        return cls(os.environ.get("SUDO_USER", name) if os.getuid() == 0 else name)
+
+    def check(self, right: Right) -> None:
+        if right not in _RIGHTS[self.role]:
+            raise ForbiddenError(f"the role {self.role} may not {right}", "Ask an administrator")

@@ -1,0 +1,95 @@
+"""Gathering what a decision needs from the configuration, the store and the matchers."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from edged.access import risk
+from edged.access.requirement import FactorSet
+from edged.access.snapshot import Published, Snapshot
+from edged.config.box import DEFAULT_FUSION, Config
+from edged.domain.errors import EdgedError, UnavailableError
+from edged.domain.factors import TRAITS, Factor, as_trait
+from edged.domain.people import Person
+from edged.recognition import methods
+from edged.recognition.matchers import Matchers
+from edged.store.store import Store
+from edged.traits import DESCRIPTORS
+from edged.traits.base import Method
+
+
+class Snapshots:
+    """Safe on any thread. `prepare` is given each method as it is loaded."""
+
+    def __init__(self, store: Store, prepare: Callable[[Method], None] = lambda method: None) -> None:
+        self.matchers = Matchers(store, prepare)
+        self._store = store
+        self._head_counts: dict[FactorSet, tuple[int, int]] = {}  # with the revision at which each was made
+
+    def load(self, config: Config) -> "Snapshots":
+        """Load the methods that the readers need. Their galleries stay as they are."""
+        readers = [(trait, one) for one in config.readers.values() if (trait := as_trait(one.trait))]
+        self.matchers.load(
+            (trait for trait, _ in readers),
+            (trait for trait, one in readers if one.judges_liveness),
+            {door.method for door in config.doors.values()} - {DEFAULT_FUSION},
+        )
+        return self
+
+    def take(self, config: Config, door: str, person_ids: Iterable[str] = ()) -> Snapshot:
+        store, rules, rosters = self._store, config.rules_at(door), self.matchers.rosters
+        people: dict[str, Person] = {}
+        damaged = set()
+        for id_ in person_ids:
+            if person := store.people.by_id(id_):
+                people[id_] = person
+            elif store.people.exists(id_):
+                damaged.add(id_)
+        since = time.time() - config.inside_hours * 3600
+        lowest: dict[Factor, float] = {trait: DESCRIPTORS[trait].lowest_fmr for trait in TRAITS}
+        return Snapshot(
+            door=rules,
+            policy=store.policy(),
+            people=people,
+            damaged=frozenset(damaged),
+            inside=frozenset(
+                id_ for id_ in people if rules.passback != "off" and store.doorways.inside(since, id_)
+            ),
+            used=store.doorways.used(),
+            head_count=self._head_count(rules.readers),
+            lowest_fmr=lowest,
+            faults=self._faults(config, door),
+            rebuilding=frozenset(trait for trait, roster in rosters.items() if roster.backlog),
+            published=self._published(config.doors[door].method),
+        )
+
+    def problem(self, config: Config, door: str) -> EdgedError | None:
+        """Why the door denies some or all of those whom its rule should let in."""
+        snapshot = self.take(config, door)
+        if problem := risk.problem(snapshot):
+            return problem
+        digits = self._store.people.shortest_pin() if "pin" in snapshot.door.requirement.factors else None
+        return risk.short_pins(snapshot, digits) if digits else None
+
+    def _head_count(self, factors: FactorSet) -> int:
+        revision = self._store.changes.revision(*TRAITS, *["person"] * ("pin" in factors))
+        known = self._head_counts.get(factors)
+        if known is None or known[0] != revision:
+            known = self._head_counts[factors] = revision, max(1, self._store.enrolments.head_count(factors))
+        return known[1]
+
+    def _faults(self, config: Config, door: str) -> dict[Factor, EdgedError]:
+        faults: dict[Factor, EdgedError] = {}
+        for reader in (config.readers[name] for name in config.doors[door].readers):
+            trait = as_trait(reader.trait)
+            if trait and (fault := self.matchers.fault(trait, judged=reader.judges_liveness)):
+                faults[trait] = fault
+        return faults
+
+    def _published(self, name: str) -> Published | None:
+        if name == DEFAULT_FUSION:
+            return None
+        factors, trained = frozenset(methods.METHODS[name][0]), self.matchers.trained.get(name)
+        if trained is None:
+            return Published(factors, 1.0, self.matchers.why_missing(name))
+        untrained = UnavailableError(f"the method {name} is not trained", "Train it", "train")
+        return Published(factors, trained.best_fmr, None if trained.ready else untrained)

@@ -1,0 +1,94 @@
+"""Visitors."""
+
+import re
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.admin import people, visitors
+from edged.admin.site import Site
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, limit, limit_option, open_site
+from edged.cli.output import print_json, print_table, remark, say
+from edged.domain.people import Limit, limit_text
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    group, name="visitor", help="Let visitors in for a while. End a visit with `edged person remove`."
+)
+
+_UNIT_MINUTES = {"m": 1, "h": 60, "d": 24 * 60}
+
+
+@group.command()
+def add(
+    name: str,
+    doors: Annotated[list[str], typer.Option("--door", help="The doors that they may use.")],
+    until: Annotated[
+        str, typer.Option(help="Their last day, a day and a time, or a span such as 90m, 8h or 2d.")
+    ],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="--door DOOR...")] = None,
+    begins: Annotated[date | None, limit_option("When the visit begins; by default, now.", "--from")] = None,
+    qr: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Write their QR code to this file.")
+    ] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Give them a PIN.")] = False,
+    host: Annotated[str | None, typer.Option(help="Whom they visit.")] = None,
+    one_use: Annotated[bool, typer.Option("--one-use", help="It lets them in once.")] = False,
+    json: JsonOption = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Give a visitor a QR code or a PIN. They are erased by themselves some time after the visit."""
+    here = open_site(site)
+    host_id, end = people.named(here, host).id if host else None, _end(here, until, begins)
+    issued = visitors.add(
+        here, visitors.Invitation(name, [*doors, *(more or [])], end, begins, host_id, one_use, qr, pin)
+    )
+    if json:
+        print_json(
+            {
+                "id": issued.visitor.id,
+                "name": issued.visitor.name,
+                "until": limit_text(end),
+                "pin": issued.pin,
+            }
+        )
+    else:
+        say(
+            f"{issued.visitor.name} may come in until {limit_text(end)}."
+            + f" Their code is in {qr}." * bool(qr)
+        )
+    if issued.pin and not json:
+        print(f"Their PIN is {issued.pin}. It cannot be shown again.")
+    if here.now().local is None:
+        remark("warning: the clock is not trusted, and no visitor gets in until it is. See `edged clock`.")
+
+
+@group.command("list")
+def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """List the visits that are still on record."""
+    rows = visitors.listing(open_site(site))
+    for row in rows if json else ():
+        print_json(vars(row))
+    if not json:
+        header = ("name", "host", "doors", "from", "until", "state")
+        print_table(
+            header, ((r.name, r.host, ", ".join(r.doors), r.valid_from, r.valid_until, r.state) for r in rows)
+        )
+
+
+def _end(site: Site, text: str, begins: Limit | None) -> Limit:
+    """A span is real time from the visit's beginning, rounded up to a whole minute."""
+    if span := re.fullmatch(r"(\d{1,5}) ?([mhd])", text.strip().lower()):
+        start, zone = datetime.fromisoformat(str(begins)) if begins else site.wall_clock(), site.config.zone
+        length = timedelta(minutes=int(span[1]) * _UNIT_MINUTES[span[2]], seconds=59 * bool(start.second))
+        end = datetime.fromtimestamp(start.replace(tzinfo=zone).timestamp() + length.total_seconds(), zone)
+        return end.replace(tzinfo=None, second=0, microsecond=0)
+    try:
+        return limit(text)
+    except ValueError:
+        raise typer.BadParameter(
+            "give 2027-03-01, '2027-03-01 17:30' or a span such as 8h.", param_hint="--until"
+        ) from None

@@ -1,0 +1,156 @@
+"""From an outcome to the audit log, and only then to the wire."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from edged.access.decision import Outcome
+from edged.access.evidence import Direction
+from edged.admin.alarms import worded
+from edged.domain import events
+from edged.domain.people import Person
+from edged.domain.reasons import REASONS
+from edged.store.store import Store
+from edged.wire.messages import Alarm, AlarmCleared, Decision
+
+log = logging.getLogger(__name__)
+
+Publish = Callable[[Decision | Alarm | AlarmCleared, float], None]
+_SHOWN_AS = {"pin": "PIN", "qr": "code"}
+
+
+class Announcer:
+    def __init__(self, store: Store, publish: Publish) -> None:
+        self.log_failed = False
+        self.alarms: dict[str, Alarm] = {}  # the open ones, as observers were last told; replaced whole
+        self._store = store
+        self._publish = publish
+        self._relaying = threading.Lock()
+
+    def announce(
+        self,
+        door: str,
+        reader: str | None,
+        outcome: Outcome,
+        direction: Direction = "in",
+        *,
+        open_s: float | None = None,
+        actor: str | None = None,
+    ) -> Decision:
+        decided_s = time.monotonic()
+        person = self._store.people.by_id(outcome.person) if outcome.person else None
+        decision = _decision(door, reader, outcome, person, open_s)
+        try:
+            self._store.log(lambda: self._log(decision, outcome, direction, actor))
+            self.log_failed = False
+        except Exception:
+            log.exception("the audit log cannot be written, so nobody is let in. Run `edged doctor`.")
+            self.log_failed = True
+            decision = _decision(door, reader, Outcome("not_logged", simulated=outcome.simulated), None, None)
+            if outcome.duress:
+                unlogged = events.Alarm(decision.id, time.time(), "duress", door, reader, (outcome.duress,))
+                self._publish(worded(self._store, unlogged), decided_s)
+        self._publish(decision, decided_s)
+        if outcome.duress or outcome.passback or outcome.clash:
+            self.relay_alarms()
+        _journal(decision, outcome)
+        return decision
+
+    def relay_alarms(self) -> None:
+        """Tell the observers of each alarm that was raised or acknowledged, by this process or another."""
+        with self._relaying:
+            told = self.alarms
+            self.alarms = {
+                one.id: told.get(one.id) or worded(self._store, one) for one in self._store.alarms.open()
+            }
+            for id_, alarm in self.alarms.items():
+                if id_ not in told:
+                    self._publish(alarm, 0.0)
+            for id_ in told.keys() - self.alarms.keys():
+                self._publish(AlarmCleared(id=id_), 0.0)
+
+    def _log(self, decision: Decision, outcome: Outcome, direction: Direction, actor: str | None) -> None:
+        body = decision.model_dump(
+            include={"id", "door", "reader", "outcome", "reason", "simulated", "open_s"}
+        )
+        body |= {
+            "person": outcome.person,
+            "companion": outcome.companion,
+            "direction": direction if direction == "out" else None,
+            "advice": decision.advice if outcome.retry else None,
+            "rule": outcome.because,
+            "traits": "+".join(outcome.factors) or None,
+            "fmr": outcome.fmr,
+            "limit": outcome.budget,
+            "actor": actor,
+        }
+        self._store.audit.append(
+            "decision", **{key: value for key, value in body.items() if value is not None}
+        )
+        self._note_passage(outcome, direction)
+        self._raise_alarms(decision, outcome)
+
+    def _note_passage(self, outcome: Outcome, direction: Direction) -> None:
+        """Whoever is recognised on the way out is outside, whatever the door then did."""
+        doorways, came_in = self._store.doorways, outcome.grants and direction == "in"
+        for id_ in outcome.enrolments:
+            doorways.saw(id_)
+        for id_ in filter(None, (outcome.person, outcome.companion)):
+            doorways.saw(id_, inside=False if direction == "out" else came_in or None)
+            person = self._store.people.by_id(id_) if came_in else None
+            if person and person.visit and person.visit.one_use:
+                doorways.use(id_)
+
+    def _raise_alarms(self, decision: Decision, outcome: Outcome) -> None:
+        alarms, door = self._store.alarms, decision.door
+        if outcome.duress:
+            alarms.raise_("duress", door=door, reader=decision.reader, people=(outcome.duress,))
+        if outcome.passback and outcome.person:
+            alarms.raise_(
+                "passback", "they came in twice without going out", door=door, people=(outcome.person,)
+            )
+        if outcome.clash:
+            detail = (
+                "one finger, hand or face is enrolled for both, so neither gets in. Unenrol the wrong one"
+            )
+            alarms.raise_("clash", detail, people=outcome.clash)
+        if outcome.reason == "damaged" and outcome.person:
+            alarms.raise_("damage", "their record is damaged or was altered", people=(outcome.person,))
+
+
+def _decision(
+    door: str, reader: str | None, outcome: Outcome, person: Person | None, open_s: float | None
+) -> Decision:
+    wanted = " or ".join(_SHOWN_AS.get(factor, factor) for factor in outcome.next)
+    return Decision(
+        id=secrets.token_hex(12),
+        time=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        door=door,
+        reader=reader,
+        outcome="grant" if outcome.grants else "deny",
+        reason=outcome.reason,
+        advice=outcome.advice or REASONS[outcome.reason][0].format(next=wanted),
+        retry=outcome.retry,
+        next=outcome.next,
+        person=person.name if person and outcome.grants else None,
+        card=outcome.card if outcome.grants else None,
+        open_s=open_s,
+        simulated=outcome.simulated,
+    )
+
+
+def _journal(decision: Decision, outcome: Outcome) -> None:
+    fields = {"DOOR": decision.door, "READER": decision.reader, "OUTCOME": decision.outcome}
+    fields |= {"REASON": decision.reason, "DECISION": decision.id, "PERSON": outcome.person}
+    extra = {f"EDGED_{name}": value for name, value in fields.items() if value}
+    log.info(
+        "door %s: %s (%s), decision %s",
+        decision.door,
+        decision.outcome,
+        decision.reason,
+        decision.id,
+        extra=extra,
+    )

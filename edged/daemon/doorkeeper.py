@@ -1,0 +1,123 @@
+"""The way of one touch through the daemon."""
+
+import collections
+import threading
+import time
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from edged.access import decision, policy
+from edged.access.decision import DoorState, Outcome
+from edged.access.evidence import Evidence, Match
+from edged.access.throttle import Throttle
+from edged.admin.site import Site
+from edged.admin.snapshots import Snapshots
+from edged.config.box import Config
+from edged.daemon.announcer import Announcer
+from edged.domain.errors import ConflictError
+from edged.domain.factors import Trait
+from edged.recognition import matching, tokens
+from edged.recognition.captures import Capture
+from edged.wire.messages import Decision
+from edged_drivers.events import Entry
+
+
+@dataclass
+class _Door:
+    state: DoorState = field(default_factory=DoorState)
+    captures: dict[Trait, Capture] = field(default_factory=dict)  # of the attempt, for a published method
+    last_entry: datetime | None = None
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Doorkeeper:
+    """Holds each door's state, and takes its readings one at a time."""
+
+    def __init__(self, site: Site, snapshots: Snapshots, announcer: Announcer) -> None:
+        self._site = site
+        self._store = site.store
+        self._snapshots = snapshots
+        self._announcer = announcer
+        self._doors: dict[str, _Door] = collections.defaultdict(_Door)
+
+    def decide(self, config: Config, name: str, reader: str, reading: Capture | Entry) -> Decision:
+        """reading -> evidence -> decision -> audit log -> wire"""
+        door = self._doors[name]
+        with door.turn:
+            evidence = self._evidence(config, name, reader, reading)
+            snapshot = self._snapshots.take(
+                config, name, decision.concerned(door.state, evidence, config.rules_at(name))
+            )
+            now = self._site.now(config)
+            door.state, outcome = decision.step(door.state, evidence, snapshot, now)
+            announced = self._announcer.announce(name, reader, outcome, evidence.direction)
+            if not door.state.attempt:
+                door.captures.clear()
+            if announced.outcome == "grant" and self._opens_the_day(config, name, evidence, outcome):
+                door.last_entry = now.local
+            return announced
+
+    def open(self, door: str, open_s: float, actor: str) -> Decision:
+        if self._store.policy().locked_down(door):
+            raise ConflictError(f"door {door} is in lock-down", "End that first", "lockdown off")
+        return self._announcer.announce(door, None, Outcome("opened_by_admin"), open_s=open_s, actor=actor)
+
+    def stands_open(self, config: Config, name: str) -> bool:
+        rules, local = self._store.policy(), self._site.now(config).local
+        return name in config.doors and policy.stands_open(rules, name, local, self._doors[name].last_entry)
+
+    def reset(self, config: Config, reader: str) -> None:
+        if name := config.door_of(reader):
+            with (door := self._doors[name]).turn:
+                door.state = door.state.throttled(reader, Throttle())
+
+    def wait_s(self, config: Config, reader: str) -> float:
+        name = config.door_of(reader)
+        return self._doors[name].state.wait_s(reader, time.monotonic(), config.max_delay_s) if name else 0.0
+
+    def _evidence(self, config: Config, name: str, reader: str, reading: Capture | Entry) -> Evidence:
+        settings = config.readers[reader]
+        taken_s = reading.taken_s if isinstance(reading, Entry) else reading.frame.taken_s
+        blank = Evidence(
+            settings.trait, reader, taken_s, direction=settings.direction, simulated=settings.simulated
+        )
+        if isinstance(reading, Entry):
+            return self._of_entry(blank, reading)
+        if settings.judges_liveness and not reading.live:
+            return replace(blank, problem="not_live")
+        return self._of_capture(config, name, blank, reading)
+
+    def _of_entry(self, blank: Evidence, entry: Entry) -> Evidence:
+        if entry.text is None:
+            return replace(blank, problem="unfinished" if entry.problem == "unfinished" else "garbled")
+        holders = tokens.holders(self._store, entry.kind, entry.text)
+        return replace(blank, matches=holders, card=int(entry.text) if entry.kind == "card" else None)
+
+    def _of_capture(self, config: Config, name: str, blank: Evidence, capture: Capture) -> Evidence:
+        door, rules, matchers = self._doors[name], config.rules_at(name), self._snapshots.matchers
+        earlier = decision.continued(door.state, blank, rules)
+        matches = matching.matches(matchers, capture, earlier, rules.risk)
+        evidence = replace(
+            blank, matches=tuple(m for m in matches if m.fmr > rules.risk or self._enrolled(m))
+        )
+        if trained := matchers.trained.get(config.doors[name].method):
+            door.captures[capture.trait] = capture
+            if all(one.factor in door.captures for one in earlier if one.factor in trained.traits):
+                return matching.by_published_method(
+                    matchers, trained, (*earlier, evidence), door.captures, rules.risk
+                )
+        return evidence
+
+    def _enrolled(self, match: Match) -> bool:
+        """A gallery learns of a removal a moment after the store does."""
+        return any(one.id == match.enrolment for one in self._store.enrolments.of(match.person))
+
+    def _opens_the_day(self, config: Config, name: str, evidence: Evidence, outcome: Outcome) -> bool:
+        """A visitor does not, nor does a simulated reader at a door that has a real one."""
+        real = any(not config.readers[reader].simulated for reader in config.doors[name].readers)
+        person = self._store.people.by_id(outcome.person or "")
+        return (
+            evidence.direction == "in"
+            and not (real and outcome.simulated)
+            and bool(person and not person.visit)
+        )

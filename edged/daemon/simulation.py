@@ -1,0 +1,89 @@
+"""Requests that work a simulated device."""
+
+import base64
+
+import numpy as np
+
+from edged.daemon.core import Core
+from edged.daemon.drivers import Simulator
+from edged.domain.errors import EdgedError, NotFoundError, UnavailableError
+from edged.domain.factors import as_trait
+from edged.traits.base import grey
+from edged.wire import messages
+from edged_drivers.simulated.camera import SimulatedCamera
+from edged_drivers.simulated.keyboard import SimulatedKeyboard
+from edged_drivers.simulated.osdp_reader import SimulatedOsdpReader
+from edged_drivers.simulated.scanner import SimulatedScanner
+
+_PRESENT_S = 45.0
+_TYPE_S = 10.0
+
+
+def present(core: Core, request: messages.Present) -> None:
+    simulator = _simulator(core, request.reader)
+    if not isinstance(simulator, SimulatedScanner | SimulatedCamera):
+        raise EdgedError(
+            f"reader {request.reader} takes no pictures", "Give it a card or a PIN", "simulate type"
+        )
+    if trait := as_trait(core.config.reader(request.reader).trait):
+        core.matchers.roster(trait)
+    try:
+        pixels = np.frombuffer(base64.b64decode(request.pixels), np.uint8)
+        image = pixels.reshape((request.height, request.width, 3)[: 2 if request.channels == 1 else 3]).copy()
+    except ValueError:
+        raise EdgedError(
+            "`pixels` does not hold width x height x channels bytes in base64", "Correct it"
+        ) from None
+    read = simulator.present(grey(image) if isinstance(simulator, SimulatedScanner) else image).wait(
+        _PRESENT_S
+    )
+    check_ready(core, request.reader)
+    if not read:
+        raise UnavailableError(
+            f"reader {request.reader} did not read the picture", "Find the cause", "doctor"
+        )
+
+
+def type_(core: Core, request: messages.Type) -> None:
+    simulator = _simulator(core, request.reader)
+    check_ready(core, request.reader)
+    answered = core.devices[request.reader].answered
+    answered.clear()
+    try:
+        if isinstance(simulator, SimulatedKeyboard):
+            simulator.type(request.text)
+        elif isinstance(simulator, SimulatedOsdpReader):
+            simulator.type(
+                request.text, "card" if core.config.reader(request.reader).trait == "card" else "pin"
+            )
+        else:
+            raise EdgedError(f"reader {request.reader} has no keys", "Show it a picture", "simulate present")
+    except ValueError:
+        raise EdgedError(f"reader {request.reader} cannot send that text", "Give digits") from None
+    answered.wait(_TYPE_S)  # an empty line is not answered
+
+
+def set_fault(core: Core, request: messages.Fault) -> None:
+    simulator = _simulator(core, request.reader)
+    if request.fault is not None and request.fault not in simulator.FAULTS:
+        raise NotFoundError.among("fault", request.fault, simulator.FAULTS)
+    if request.fault is None:
+        simulator.heal()
+    else:
+        simulator.inject(request.fault)
+
+
+def check_ready(core: Core, reader: str) -> None:
+    state = core.health[reader].state
+    if state.fault:
+        cause = f"reader {reader} has a fault: {state.detail.rstrip('.')}"
+        raise UnavailableError(cause, state.remedy.rstrip(".") or "Mend it")
+
+
+def _simulator(core: Core, reader: str) -> Simulator:
+    if not core.config.reader(reader).simulated:
+        raise EdgedError(f"reader {reader} is a real device", "Name one with `simulated = true`")
+    if simulator := core.devices[reader].simulator:
+        return simulator
+    check_ready(core, reader)
+    raise UnavailableError(f"reader {reader} is still starting", "Try again")

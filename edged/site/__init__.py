@@ -1,1 +1,0 @@
-"""A site's folder: its configuration, keys and administration."""

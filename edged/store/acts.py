@@ -1,0 +1,91 @@
+"""Administrators' acts on their way to the audit log.
+
+An act is committed in `store.db` with its change, and then relayed to `audit.db`. Their numbers also show
+when `store.db` has been replaced by an older copy.
+"""
+
+import contextlib
+import json
+import time
+from collections.abc import Iterator
+from contextvars import ContextVar
+from pathlib import Path
+
+from edged.domain.events import EventKind
+from edged.host import files
+from edged.store import crypto
+from edged.store.audit import Audit
+from edged.store.database import Database
+
+_BATCH = 200  # about 5 ms of the log's time
+_PAUSE_S = 0.003  # in which a waiting decision takes its turn
+
+
+class Acts:
+    """`mark_file` repeats the last relayed number, in case both files are replaced together."""
+
+    def __init__(self, store: Database, log: Database, audit: Audit, key: bytes, mark_file: Path) -> None:
+        self._actor = ContextVar("actor", default="edged")
+        self._db = store
+        self._log = log
+        self._audit = audit
+        self._key = key
+        self._mark_file = mark_file
+
+    @property
+    def actor(self) -> str:
+        return self._actor.get()
+
+    @contextlib.contextmanager
+    def acting(self, actor: str) -> Iterator[None]:
+        """Within the block, this thread's acts are this actor's."""
+        token = self._actor.set(actor)
+        try:
+            yield
+        finally:
+            self._actor.reset(token)
+
+    def add(self, kind: EventKind, **body: object) -> None:
+        """In the transaction that makes the change."""
+        row = (self._made() + 1, time.time(), kind, json.dumps({"actor": self.actor} | body, default=str))
+        self._db.run("INSERT INTO acts VALUES (?, ?, ?, ?, ?)", *row, crypto.sign(self._key, *row))
+        self._db.put("acts", row[0])
+
+    def relay(self) -> None:
+        """Each act reaches the log exactly once, whoever relays it and wherever that is cut short."""
+        sql = (
+            f"SELECT number, time, kind, body, mac FROM acts WHERE number > ? ORDER BY number LIMIT {_BATCH}"
+        )
+        while self._db.value("SELECT 1 FROM acts WHERE number > ? LIMIT 1", self._relayed()):
+            with self._log.transaction():
+                rows = self._db.run(sql, self._relayed()).fetchall()
+                self._audit.extend([row[1:4] for row in rows if row[4] == crypto.sign(self._key, *row[:4])])
+                if rows:
+                    self._log.put("relayed", rows[-1][0])
+            if len(rows) == _BATCH:
+                time.sleep(_PAUSE_S)
+            else:
+                with contextlib.suppress(OSError):  # a full disk: the mark may lag
+                    files.write_private(self._mark_file, b"%d\n" % self._relayed())
+
+    def drop_relayed(self) -> None:
+        self._db.run("DELETE FROM acts WHERE number <= ?", self._relayed())
+
+    def lost(self) -> int:
+        """How many acts the store has forgotten."""
+        return max(0, self._furthest() - self._made())  # read in this order, since both only rise
+
+    def skip_lost(self) -> None:
+        self._db.put("acts", max(self._furthest(), self._made()))
+
+    def _furthest(self) -> int:
+        try:
+            return max(int(self._mark_file.read_text()), self._relayed())
+        except (OSError, ValueError):
+            return self._relayed()
+
+    def _made(self) -> int:
+        return int(self._db.get("acts") or 0)
+
+    def _relayed(self) -> int:
+        return int(self._log.get("relayed") or 0)

@@ -1,0 +1,59 @@
+"""What the doors read and write as they decide: lock-downs, passes that were used, and who is inside."""
+
+import time
+from collections.abc import Iterable
+
+from edged.store.database import Database
+from edged.store.signed import SignedRows
+
+
+class Doorways:
+    def __init__(self, database: Database, rows: SignedRows) -> None:
+        self._db = database
+        self._rows = rows
+
+    def locked(self) -> tuple[str, ...]:
+        return tuple(self._rows.read().of("lockdown"))
+
+    def set_locked(self, doors: Iterable[str]) -> None:
+        with self._db.transaction():
+            old, new = set(self.locked()), set(doors)
+            for door in old - new:
+                self._rows.delete("lockdown", door)
+            for door in new - old:
+                self._rows.put("lockdown", door)
+
+    def used(self) -> frozenset[str]:
+        """The visitors who have had their one use."""
+        return frozenset(self._rows.read().of("used"))
+
+    def use(self, person_id: str) -> None:
+        self._rows.put("used", person_id)
+
+    def saw(self, id_: str, *, inside: bool | None = None) -> None:
+        """A person or an enrolment was recognised. None leaves their side of the door as it was."""
+        self._db.run(
+            "INSERT INTO seen VALUES (?1, ?2, coalesce(?3, 0)) ON CONFLICT (id) DO UPDATE SET "
+            "time = iif(?3 IS NULL AND inside, time, ?2), inside = coalesce(?3, inside)",
+            id_,
+            time.time(),
+            inside,
+        )
+
+    def last_seen(self) -> dict[str, float]:
+        return dict(self._db.run("SELECT id, time FROM seen").fetchall())
+
+    def was_seen(self, id_: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM seen WHERE id = ?", id_))
+
+    def inside(self, since: float, person_id: str | None = None) -> dict[str, float]:
+        """Who has come in after `since` and not gone out, and when they came."""
+        sql = "SELECT id, time FROM seen WHERE inside AND time BETWEEN ? AND ?"
+        only = (" AND id = ?", person_id) if person_id else ("",)
+        return dict(self._db.run(sql + only[0], since, time.time(), *only[1:]).fetchall())
+
+    def forget(self, ids: Iterable[str]) -> None:
+        with self._db.transaction():
+            for id_ in ids:
+                self._db.run("DELETE FROM seen WHERE id = ?", id_)
+                self._rows.delete("used", id_)

@@ -1,0 +1,52 @@
+"""Reading the whole store to find damage."""
+
+from dataclasses import dataclass
+
+from edged.domain.events import AlarmKind
+from edged.store.crypto import DamageError, StoreError
+from edged.store.database import DatabaseError
+from edged.store.store import Store
+
+
+@dataclass(frozen=True)
+class Flaw:
+    kind: AlarmKind
+    detail: str
+    person: str | None = None  # the only one whom it harms
+
+
+def quick_flaws(store: Store) -> list[Flaw]:
+    """In people's records and enrolment rows. It takes about a second for 100,000 people."""
+    flaws = [
+        Flaw("damage", "their record is damaged or was altered", id_)
+        for id_ in store.people.everyone().damaged
+    ]
+    if not flaws and not store.people.whole():
+        flaws.append(Flaw("tampering", "a person's record was deleted, or an earlier one was put back"))
+    altered = sorted(store.enrolments.altered())
+    return flaws + [Flaw("tampering", "an enrolment of theirs was altered", id_) for id_ in altered]
+
+
+def flaws(store: Store) -> list[Flaw]:
+    """In every page, record, frame and audit row."""
+    found = [Flaw("damage", detail) for detail in store.page_damage()]
+    try:
+        found += quick_flaws(store)
+        named = {flaw.person for flaw in found}
+        for enrolment in store.enrolments.all():
+            try:
+                store.enrolments.frames(enrolment)
+            except DamageError:
+                if enrolment.person not in named:
+                    found.append(
+                        Flaw("damage", f"their {enrolment.trait} pictures are damaged", enrolment.person)
+                    )
+        store.audit.verify()
+    except (StoreError, DatabaseError) as error:
+        found.append(Flaw("damage", error.cause if isinstance(error, StoreError) else str(error)))
+    return found
+
+
+def raise_alarms(store: Store, found: list[Flaw]) -> None:
+    for flaw in found[:100]:
+        store.alarms.raise_(flaw.kind, flaw.detail, people=(flaw.person,) if flaw.person else ())
