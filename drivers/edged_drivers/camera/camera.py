@@ -3,10 +3,13 @@
 import time
 from collections.abc import Generator
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged_drivers.camera.pump import REPLUG, Pump, Shot
+from edged_drivers.camera.blinking import Shot
+from edged_drivers.camera.decode import sparse
+from edged_drivers.camera.pump import REPLUG, Pump
 from edged_drivers.camera.settings import CameraSettings
 from edged_drivers.camera.v4l2 import Backend, V4l2, camera_fault
 from edged_drivers.driver import HEARTBEAT_S, Driver
@@ -22,11 +25,11 @@ RELEASE_S = 0.5
 BLACK_LEVEL, BLACK_SPREAD = 32, 2  # even an unlit room has more sensor noise
 
 TROUBLES = {
-    "silent": f"is open but sends no frames. {REPLUG}",
-    "bad_frames": f"sends frames that cannot be decoded. Try the format YUYV. {REPLUG}",
-    "stale": f"sends only old frames. {REPLUG}",
-    "black": "sends only black. Uncover its lens and light the scene.",
-    "frozen": f"sends the same frame over and over. {REPLUG}",
+    "silent": ("is open but sends no frames", REPLUG),
+    "bad_frames": ("sends only damaged frames", f"Try the format YUYV. {REPLUG}"),
+    "stale": ("sends only old frames", REPLUG),
+    "black": ("sends only black", "Uncover its lens and light the scene."),
+    "frozen": ("sends the same frame over and over", REPLUG),
 }
 
 
@@ -61,17 +64,17 @@ class Camera(Driver[Frame]):
                     self._failures = 0
                 if ready:
                     yield Frame(shot.pixels, shot.taken_s, self._settings.device, geometry)
-                elif ready := shot.taken_s - first_s >= WARM_UP_S:
-                    yield State(ready=True, detail=pump.granted)
+                if ready := shot.taken_s - first_s >= WARM_UP_S:
+                    yield State(ready=True, detail=pump.mode)
             else:
                 trouble, troubled_s = found or trouble, troubled_s + time.monotonic() - asked_s
                 if troubled_s >= PATIENCE_S:
-                    fault = camera_fault(self._settings.device, trouble, TROUBLES[trouble])
+                    fault = camera_fault(self._settings.device, trouble, *TROUBLES[trouble])
                     # Each reopening waits longer: the camera may be slow to start, or the room just dark.
                     if troubled_s >= PATIENCE_S * min(1 + self._failures, 10):
                         raise fault
                     ready = False
-                    yield State(False, fault.code, str(fault))
+                    yield State(False, fault.code, str(fault), remedy=fault.remedy)
             yield None
 
 
@@ -80,8 +83,15 @@ def _trouble(shot: Shot, previous: NDArray[np.uint8] | None) -> str | None:
         return "bad_frames"
     if time.monotonic() - shot.taken_s > STALE_S:
         return "stale"
-    if (brightest := int(shot.pixels.max())) < BLACK_LEVEL and brightest - int(
-        shot.pixels.min()
-    ) <= BLACK_SPREAD:
+    if _is_black(sparse(shot.pixels)) and _is_black(shot.pixels):
         return "black"
-    return "frozen" if previous is not None and np.array_equal(shot.pixels, previous) else None
+    frozen = (
+        previous is not None
+        and previous.shape == shot.pixels.shape
+        and not cv2.norm(shot.pixels, previous, cv2.NORM_INF)
+    )
+    return "frozen" if frozen else None
+
+
+def _is_black(pixels: NDArray[np.uint8]) -> bool:
+    return bool(pixels.max() < BLACK_LEVEL and np.ptp(pixels) <= BLACK_SPREAD)

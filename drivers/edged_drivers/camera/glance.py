@@ -26,9 +26,9 @@ class Glance:
     @classmethod
     def of(cls, pixels: NDArray[np.uint8]) -> Self:
         sparse = cv2.resize(pixels, (8 * SIZE[0], 8 * SIZE[1]), interpolation=cv2.INTER_NEAREST)
-        return cls(
-            np.asarray(cv2.resize(sparse.astype(np.float32), SIZE, interpolation=cv2.INTER_AREA), np.float32)
-        )
+        grey = sparse if sparse.ndim == 2 else cv2.cvtColor(sparse, cv2.COLOR_RGB2GRAY)
+        cells = cv2.resize(grey.astype(np.float32), SIZE, interpolation=cv2.INTER_AREA)
+        return cls(np.asarray(cells, np.float32))
 
     def changed(self, other: Self) -> bool:
         """Whether anything is different, the light included."""

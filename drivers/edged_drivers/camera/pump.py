@@ -2,12 +2,11 @@
 
 import threading
 import time
-from dataclasses import dataclass
 
 import cv2
-import numpy as np
-from numpy.typing import NDArray
 
+from edged_drivers.camera.blinking import LitFrames, Shot
+from edged_drivers.camera.decode import decode
 from edged_drivers.camera.settings import CameraSettings, negotiate
 from edged_drivers.camera.v4l2 import Backend, Capture, camera_fault
 from edged_drivers.driver import DeviceFault
@@ -15,19 +14,15 @@ from edged_drivers.driver import DeviceFault
 REPLUG = "If this lasts, plug it in again, try a powered hub, or ask for a smaller size or rate."
 FAILED_GRABS, GRAB_PAUSE_S = 5, 0.02
 SAME_CLOCK_S = 30.0
-
-
-@dataclass(frozen=True)
-class Shot:
-    pixels: NDArray[np.uint8] | None  # None when the frame could not be decoded
-    taken_s: float
+BLINKING = "lit every other frame"
 
 
 class Pump:
     """Takes every frame from the camera, but decodes one only while somebody waits for it."""
 
     def __init__(self, backend: Backend, settings: CameraSettings) -> None:
-        self.granted = ""
+        self._granted, self._lit = "", LitFrames()
+        self._grabbed = self._failed = 0
         self._backend, self._settings = backend, settings
         self._changed = threading.Condition()
         self._wanted = self._stopping = False
@@ -36,6 +31,11 @@ class Pump:
         # Not a daemon thread: one that returns from OpenCV while Python exits aborts the process.
         self._thread = threading.Thread(target=self._run, name="camera", daemon=False)
         self._thread.start()
+
+    @property
+    def mode(self) -> str:
+        """What the camera granted, and whether it blinks."""
+        return f"{self._granted}, {BLINKING}" if self._lit.blinking else self._granted
 
     def next(self, timeout_s: float) -> Shot | None:
         """The first frame to arrive from now on, if one does in time."""
@@ -55,48 +55,49 @@ class Pump:
 
     def _run(self) -> None:
         device = self._settings.device
-        fault = camera_fault(device, "lost", f"stopped sending frames. {REPLUG}")
+        fault = camera_fault(device, "lost", "stopped sending frames", REPLUG)
         try:
             capture = self._backend.open(device)
             try:
-                self.granted = negotiate(capture, self._settings)
+                self._granted = negotiate(capture, self._settings)
                 self._drain(capture)
             finally:
                 capture.release()
         except DeviceFault as refused:
             fault = refused
         except cv2.error as error:
-            fault = camera_fault(device, "lost", f"failed: {str(error).strip()}. {REPLUG}")
+            fault = camera_fault(device, "lost", f"failed: {str(error).strip()}", REPLUG)
         finally:
             with self._changed:
                 self._fault = fault
                 self._changed.notify_all()
 
     def _drain(self, capture: Capture) -> None:
-        failed = 0
-        while not self._stopping and failed < FAILED_GRABS and threading.main_thread().is_alive():
-            if not capture.grab():
-                failed += 1
-                time.sleep(GRAB_PAUSE_S)
-                continue
-            failed = 0
+        while self._grab(capture):
             if self._wanted:
-                taken_s = _taken_s(capture)
-                shot = Shot(_decode(capture), taken_s)
+                shot = self._lit.choose(
+                    self._take(capture), lambda: self._take(capture) if self._grab(capture) else None
+                )
                 with self._changed:
                     self._shot = shot
                     self._changed.notify_all()
+
+    def _grab(self, capture: Capture) -> bool:
+        """Wait for the next frame. False once the stream has ended, or should."""
+        while not self._stopping and self._failed < FAILED_GRABS and threading.main_thread().is_alive():
+            if capture.grab():
+                self._failed, self._grabbed = 0, self._grabbed + 1
+                return True
+            self._failed += 1
+            time.sleep(GRAB_PAUSE_S)
+        return False
+
+    def _take(self, capture: Capture) -> Shot:
+        taken_s = _taken_s(capture)
+        return Shot(decode(capture), taken_s, self._grabbed)
 
 
 def _taken_s(capture: Capture) -> float:
     """The kernel stamps a frame on the monotonic clock. A stamp on another clock says nothing."""
     now_s, stamp_s = time.monotonic(), capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
     return stamp_s if stamp_s > 0 and 0 <= now_s - stamp_s < SAME_CLOCK_S else now_s
-
-
-def _decode(capture: Capture) -> NDArray[np.uint8] | None:
-    try:
-        decoded, picture = capture.retrieve()
-        return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8) if decoded else None
-    except cv2.error:  # also when success is reported with no picture
-        return None

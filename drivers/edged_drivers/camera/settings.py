@@ -28,6 +28,8 @@ def negotiate(capture: Capture, settings: CameraSettings) -> str:
     for name, value in asked.items():
         capture.set(name, value)
     granted, wanted = _describe(*(round(capture.get(name)) for name in asked)), _describe(*asked.values())
+    if granted.startswith(("MJPG", "JPEG")):  # undecoded, so that `decode` can tell a damaged frame
+        capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
     return granted if granted == wanted else f"{granted} (asked for {wanted})"
 
 

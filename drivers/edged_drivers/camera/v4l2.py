@@ -17,20 +17,26 @@ from edged_drivers.driver import DeviceFault
 VIDIOC_REQBUFS = 0xC0145608
 NO_BUFFERS = struct.pack("5I", 0, 1, 1, 0, 0)  # none, for video capture, memory-mapped
 
-NOT_A_CAMERA = ("not_a_camera", "gives no video. Use the name that `edged devices` shows; it ends in index0.")
-MISSING = ("no_camera", "is not plugged in. Plug it in, or take its name from `edged devices`.")
+_INTERFACE = re.compile(r"(:\d+\.\d+)?-video-index0$")  # what follows the USB device in a by-path name
+
+NOT_A_CAMERA = (
+    "not_a_camera",
+    "gives no video",
+    "Use the name that `edged devices` shows; it ends in index0.",
+)
+MISSING = ("no_camera", "is not plugged in", "Plug it in, or take its name from `edged devices`.")
 DENIED = (
     "no_permission",
-    "cannot be opened: permission denied. Install the udev rule with `edged service install`, "
-    "then plug the camera in again.",
+    "cannot be opened: permission denied",
+    "Install the udev rule with `edged service install`, then plug the camera in again.",
 )
-FAULTS: dict[int | None, tuple[str, str]] = {
+FAULTS: dict[int | None, tuple[str, str, str]] = {
     errno.ENOENT: MISSING,
     errno.ENODEV: MISSING,
     errno.ENXIO: MISSING,
     errno.EACCES: DENIED,
     errno.EPERM: DENIED,
-    errno.EBUSY: ("busy", "is held by another program. Stop it; `fuser` on that name shows which."),
+    errno.EBUSY: ("busy", "is held by another program", "Stop it; `fuser` on that name shows which."),
 }
 
 
@@ -53,8 +59,8 @@ class Backend(Protocol):
         """That camera and no other, or a `DeviceFault`."""
 
 
-def camera_fault(device: str, code: str, what: str) -> DeviceFault:
-    return DeviceFault(code, f"the camera {device} {what}")
+def camera_fault(device: str, code: str, what: str, remedy: str) -> DeviceFault:
+    return DeviceFault(code, f"the camera {device} {what}", remedy)
 
 
 def open_fault(device: str, number: int | None) -> DeviceFault:
@@ -68,7 +74,8 @@ class V4l2:
             raise camera_fault(
                 device,
                 "unstable_name",
-                "is named by a number that may pass to another camera. Use the name from `edged devices`.",
+                "is named by a number that may pass to another camera",
+                "Use the name from `edged devices`.",
             )
         # OpenCV hides why it failed. Asking for no buffers changes nothing, and gets the kernel's reason.
         try:
@@ -108,11 +115,16 @@ def list_cameras(root: Path = Path("/")) -> list[PluggedCamera]:
         for node in by_path
         for labels in [root.glob(f"sys/class/video4linux/{node.name}/name")]
     }
-    # Cameras of one model often share a serial number, and then their by-id name goes to either.
-    twins = Counter(names.values())
+    # One by-id name goes to either of two cameras of a model, which often share a serial number, and to
+    # either of the colour and the infrared camera in one USB device.
+    sockets = {node: _INTERFACE.sub("", link.name) for node, link in by_path.items()}
+    models, devices = Counter(names.values()), Counter(sockets.values())
+    sole = {
+        node: link
+        for node, link in by_id.items()
+        if node in names and models[names[node]] == devices[sockets[node]] == 1
+    }
     return [
-        PluggedCamera(
-            name, str(node), str(by_id[node] if node in by_id and twins[name] == 1 else by_path[node])
-        )
+        PluggedCamera(name, str(node), str(sole.get(node, by_path[node])))
         for node, name in sorted(names.items())
     ]

@@ -15,6 +15,8 @@ from edged_drivers.simulated.stage import Faults, Line, check_fault
 
 SETTLING_S = 0.3  # exposure rises for this long after opening
 OPENED_S = 1.0  # nobody comes before this, by when a driver has seen the empty scene
+UNLIT = 0.08  # of the usual light
+NEAREST = 0.25  # of its way, a moving picture stays this far out; see `pose`
 STUCK_READ_S = 10.0  # OpenCV's own limit
 
 # Each phase of a visit lasts so many seconds, and until so many frames of it have been looked at.
@@ -47,6 +49,7 @@ class Act:
 class SimulatedCamera:
     """A backend for `Camera`. `present`, `release`, `inject` and `heal` are safe from any thread.
 
+    Pictures and the background are grey or RGB, and a frame that holds only grey ones comes out grey.
     A picture smaller than the frame stands before `background` or, without one, before its own edge's grey.
     """
 
@@ -62,6 +65,8 @@ class SimulatedCamera:
         "black": "Frames are black, until healed.",
         "empty_frames": "Reads report success without a picture, until healed.",
         "corrupt_frames": "Every other frame cannot be decoded, until healed.",
+        "torn_frames": "Every other frame is a JPEG that was cut short, until healed.",
+        "blinking": "Only every other frame is lit, as by many infrared cameras, until healed.",
         "stale": "Frames arrive 3 s late, until the camera is reopened or healed.",
         "other_format": "The camera restarts and grants only YUYV 640x480 at 10 fps, until healed.",
         "dark": "The room's light is nearly off, until healed.",
@@ -130,8 +135,10 @@ class SimulatedCamera:
             self._line.extend_patience()
         act.frames += 1
         part = float(np.clip((now_s - act.since_s) / PHASES[act.phase][0], 0, 1))
-        below = {"entering": 1 - part, "holding": 0.0, "leaving": part, "gone": 1.0}[act.phase]
-        return act.subject, below
+        below = {"entering": 1 - part, "leaving": part, "gone": 1.0}.get(act.phase)
+        # A picture carries its own camera's dirt, which would not move with a real hand. So no frame of it
+        # on the move may pass for one of it held still.
+        return act.subject, 0.0 if below is None else max(below, NEAREST)
 
     def _give_up(self) -> None:
         self._act = None
@@ -146,7 +153,7 @@ class Stream:
         self._scene: Scene | None = None
         self._started_s = self._grabbed_s = time.monotonic() + 3 * camera.faults.spend("slow_start")
         self._last: Picture | None = None
-        self._decoded = 0
+        self._grabbed = self._decoded = 0
 
     def set(self, property: int, value: float) -> bool:
         if "other_format" in self._camera.faults or value <= 0:
@@ -164,7 +171,7 @@ class Stream:
         time.sleep(max(self._grabbed_s + 1 / self.get(cv2.CAP_PROP_FPS) - time.monotonic(), 0))
         with camera.lock:
             answered = camera.lock.wait_for(lambda: "silent" not in camera.faults, STUCK_READ_S)
-            self._grabbed_s = time.monotonic()
+            self._grabbed_s, self._grabbed = time.monotonic(), self._grabbed + 1
             return answered and camera.stream is self
 
     def retrieve(self) -> tuple[bool, Picture | None]:
@@ -175,7 +182,12 @@ class Stream:
         if "corrupt_frames" in faults and self._decoded % 2:
             return False, None
         if self._last is None or "frozen" not in faults:
-            self._last = np.asarray(cv2.cvtColor(self._view(), cv2.COLOR_GRAY2BGR), np.uint8)
+            view = self._view()
+            to_bgr = cv2.COLOR_GRAY2BGR if view.ndim == 2 else cv2.COLOR_RGB2BGR
+            self._last = np.asarray(cv2.cvtColor(view, to_bgr), np.uint8)
+        if "torn_frames" in faults and self._decoded % 2:
+            data = cv2.imencode(".jpg", self._last)[1]
+            return True, data[: len(data) // 2].reshape(1, -1)
         return True, self._last
 
     def release(self) -> None:
@@ -192,5 +204,6 @@ class Stream:
         with camera.lock:
             seen = age_s >= OPENED_S and "stale" not in camera.faults
             subject, below = camera.pose(self._grabbed_s, width, height) if seen else (None, 1.0)
-        light = min(age_s / SETTLING_S, 1) * (0.08 if "dark" in camera.faults else 1)
+        unlit = "dark" in camera.faults or ("blinking" in camera.faults and self._grabbed % 2)
+        light = min(age_s / SETTLING_S, 1) * (UNLIT if unlit else 1)
         return self._scene.view(subject, below, light)

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Picture = NDArray[np.uint8]
+"""Grey, [row, column], or RGB, [row, column, 3]."""
 
 MOST_ENLARGED = 2.5  # a small crop blown up further is only blur
 NOISE_LEVEL = 1.2
@@ -21,10 +22,14 @@ def fit(picture: Picture, width: int, height: int) -> Picture:
 def matted(subject: Picture, width: int, height: int) -> Picture:
     """A fitted picture that fills the frame, as if its own backdrop went on beyond its edges."""
     rim = np.concatenate([subject[0], subject[:, 0], subject[:, -1]])
-    frame = np.full((height, width), np.median(rim), np.uint8)
+    frame = np.full((height, width, *subject.shape[2:]), np.median(rim, axis=0), np.uint8)
     top, left = (height - subject.shape[0]) // 2, (width - subject.shape[1]) // 2
     frame[top : top + subject.shape[0], left : left + subject.shape[1]] = subject
     return frame
+
+
+def _in_colour(picture: Picture) -> Picture:
+    return picture if picture.ndim == 3 else np.dstack([picture] * 3)
 
 
 def _backdrop() -> Picture:
@@ -42,19 +47,25 @@ class Scene:
         )
         self._rng = np.random.default_rng(0)
         # Fresh noise for every frame would cost more than the driver does, so each takes a run of this.
-        self._noise = np.rint(NOISE_LEVEL * self._rng.standard_normal(2 * width * height)).astype(np.int16)
+        self._noise = np.rint(NOISE_LEVEL * self._rng.standard_normal(4 * width * height)).astype(np.int8)
 
     def view(self, subject: Picture | None = None, below: float = 0.0, light: float = 1.0) -> Picture:
-        """A frame. The subject, already fitted, is central when `below` is 0 and just out of view at 1."""
-        frame = self._background.astype(np.int16)
-        height, width = frame.shape
+        """A frame. The subject, already fitted, is central when `below` is 0 and just out of view at 1.
+
+        It is in colour if the subject or the background is.
+        """
+        frame = self._background
+        height, width = frame.shape[:2]
         if subject is not None:
+            if frame.ndim != subject.ndim:
+                frame, subject = _in_colour(frame), _in_colour(subject)
+            frame = frame.copy()
             left, central = (width - subject.shape[1]) // 2, (height - subject.shape[0]) // 2
             top = round(central + below * (height - central))
             shown = subject[: height - top]
             frame[top : top + len(shown), left : left + shown.shape[1]] = shown
         if light != 1:
-            frame = (frame * np.float32(light)).astype(np.int16)
-        start = self._rng.integers(frame.size)
-        frame += self._noise[start : start + frame.size].reshape(frame.shape)
-        return np.asarray(np.clip(frame, np.int16(0), np.int16(255)), np.uint8)
+            frame = (frame * np.float32(light)).astype(np.uint8)
+        start = self._rng.integers(len(self._noise) - frame.size)
+        noise = self._noise[start : start + frame.size].reshape(frame.shape)
+        return np.asarray(cv2.add(frame, noise, dtype=cv2.CV_8U), np.uint8)

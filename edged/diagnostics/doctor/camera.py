@@ -13,7 +13,8 @@ from edged.daemon.roster import Roster
 from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, warn
 from edged.diagnostics.doctor.watch import Watched
 from edged.site.site import Site
-from edged.traits.base import Image
+from edged.traits.base import Image, grey
+from edged_drivers.camera.pump import BLINKING
 from edged_drivers.camera.settings import CameraSettings
 
 _SLOW = 0.6  # of the rate asked for; so losing every other frame shows
@@ -27,9 +28,9 @@ _RECENT_ENROLMENTS = 20
 
 def picture(name: str, reader: ReaderConfig, watched: Watched) -> Iterator[Finding]:
     yield rate(f"reader {name} rate", watched, reader.fps or CameraSettings.fps)
-    if watched.pictures:
-        yield light(f"reader {name} light", watched.pictures)
-        yield focus(f"reader {name} focus", watched.pictures)
+    if pictures := list(map(grey, watched.pictures)):
+        yield light(f"reader {name} light", pictures)
+        yield focus(f"reader {name} focus", pictures)
 
 
 def rate(check: str, watched: Watched, asked_fps: int) -> Finding:
@@ -41,7 +42,8 @@ def rate(check: str, watched: Watched, asked_fps: int) -> Finding:
         return warn(check, "too few frames came to judge the camera.", "Run `edged doctor --watch 10`.")
     fps = 1 / max(statistics.median(watched.gaps_s), 1e-3)
     detail = f"{fps:.0f} frames a second arrive, of {asked_fps} asked for."
-    return warn(check, detail, fix) if fps < _SLOW * asked_fps else ok(check, detail)
+    usable_fps = asked_fps / 2 if BLINKING in watched.state.detail else asked_fps
+    return warn(check, detail, fix) if fps < _SLOW * usable_fps else ok(check, detail)
 
 
 def light(check: str, pictures: Sequence[Image]) -> Finding:

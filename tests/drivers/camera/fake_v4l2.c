@@ -1,5 +1,6 @@
 /* Preloaded, this answers V4L2 requests on any file, so that OpenCV's real V4L2 capture can run without a
- * camera. The file holds the buffers, filled beforehand with 640x480 JPEG frames. */
+ * camera. The file holds the buffers, filled beforehand with 640x480 JPEG frames, each of which has its
+ * length in its buffer's last four bytes. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <linux/videodev2.h>
@@ -18,9 +19,10 @@ static int refuse(int reason) {
     return -1;
 }
 
-static void describe(struct v4l2_buffer *buffer) {
-    buffer->length = buffer->bytesused = BUFFER_BYTES;
+static void describe(int file, struct v4l2_buffer *buffer) {
+    buffer->length = BUFFER_BYTES;
     buffer->m.offset = buffer->index * BUFFER_BYTES;
+    if (pread(file, &buffer->bytesused, 4, buffer->m.offset + BUFFER_BYTES - 4) != 4) abort();
 }
 
 int ioctl(int file, unsigned long request, ...) {
@@ -54,14 +56,14 @@ int ioctl(int file, unsigned long request, ...) {
         wanted->count = wanted->count ? BUFFERS : 0;
         return 0;
     case VIDIOC_QUERYBUF:
-        describe(buffer);
+        describe(file, buffer);
         return 0;
     case VIDIOC_DQBUF:
         clock_gettime(CLOCK_MONOTONIC, &now); /* a frame is stamped as it begins */
         usleep(1e6 * period.numerator / period.denominator);
         buffer->timestamp = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
         buffer->index = sequence++ % BUFFERS;
-        describe(buffer);
+        describe(file, buffer);
         return 0;
     case VIDIOC_QBUF:
     case VIDIOC_STREAMON:

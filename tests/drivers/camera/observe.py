@@ -24,7 +24,7 @@ def observe(device, backend=None):
             "times_s": [one.taken_s - resumed_s for one in run.readings],
             "age_s": time.monotonic() - frame.taken_s,
             "frame": [*frame.pixels.shape, str(frame.pixels.dtype), frame.device, frame.geometry.mirrored],
-            "first_grey": float(run.readings[0].pixels.mean()),
+            "colours": [one.pixels.mean(axis=(0, 1)).tolist() for one in run.readings],
         }
         started = [thread for thread in threading.enumerate() if thread not in threads]
         run.stop.set()

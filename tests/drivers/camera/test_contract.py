@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 import subprocess
 import sys
 import time
@@ -14,13 +15,13 @@ import pytest
 from edged_drivers.simulated.camera import SimulatedCamera
 from tests.drivers.camera.observe import observe
 
-GREY = 90
+RGB = (170, 90, 50)
 
 
 def noisy_frames(count):
     rng = np.random.default_rng(0)
     for _ in range(count):
-        yield cv2.resize(rng.integers(GREY - 9, GREY + 10, (30, 40, 3), np.uint8), (640, 480))
+        yield cv2.resize((RGB[::-1] + rng.integers(-9, 10, (30, 40, 3))).astype(np.uint8), (640, 480))
 
 
 class VideoFile:
@@ -43,12 +44,14 @@ def through_v4l2(tmp_path_factory, tool):
     folder = tmp_path_factory.mktemp("v4l2")
     library, source = folder / "fake.so", Path(__file__).with_name("fake_v4l2.c")
     subprocess.run([tool("cc"), "-shared", "-fPIC", "-o", library, source], check=True)
-    buffers = (cv2.imencode(".jpg", frame)[1].tobytes().ljust(1 << 19, b"\0") for frame in noisy_frames(4))
-    (folder / "video7").write_bytes(b"".join(buffers))
     device = folder / "usb-camera-video-index0"
     device.symlink_to("video7")
 
-    def run(**variables):
+    def run(damage=lambda data: data, **variables):
+        frames = [cv2.imencode(".jpg", frame)[1].tobytes() for frame in noisy_frames(4)]
+        frames[1::2] = map(damage, frames[1::2])
+        buffers = (data.ljust((1 << 19) - 4, b"\0") + struct.pack("I", len(data)) for data in frames)
+        (folder / "video7").write_bytes(b"".join(buffers))
         command = [sys.executable, "-m", "tests.drivers.camera.observe", device]
         environment = os.environ | variables | {"LD_PRELOAD": str(library)}
         return str(device), json.loads(
@@ -61,7 +64,7 @@ def through_v4l2(tmp_path_factory, tool):
 @pytest.fixture(scope="module", params=["simulated", "video file", "v4l2"])
 def seen(request, tmp_path_factory):
     if request.param == "simulated":
-        device, noted = "simulated", observe("simulated", SimulatedCamera(np.full((4, 4), GREY, np.uint8)))
+        device, noted = "simulated", observe("simulated", SimulatedCamera(np.full((4, 4, 3), RGB, np.uint8)))
     elif request.param == "video file":
         device = str(tmp_path_factory.mktemp("video") / "scene.avi")
         writer = cv2.VideoWriter(
@@ -80,12 +83,12 @@ def test_what_was_granted_is_read_back(seen):
     assert seen["granted"] == "MJPG 640x480 at 15 fps"
 
 
-def test_frames_are_grey_and_say_where_they_come_from(seen):
-    assert seen["frame"] == [480, 640, "uint8", seen["device"], True]
+def test_frames_are_in_colour_and_say_where_they_come_from(seen):
+    assert seen["frame"] == [480, 640, 3, "uint8", seen["device"], True]
 
 
-def test_the_first_frame_is_already_well_exposed(seen):
-    assert seen["first_grey"] == pytest.approx(GREY, abs=3)
+def test_the_first_frame_is_rgb_and_already_well_exposed(seen):
+    assert seen["colours"][0] == pytest.approx(RGB, abs=3)
 
 
 def test_a_slow_owner_gets_the_newest_frame_with_its_time(seen):
@@ -97,6 +100,12 @@ def test_a_slow_owner_gets_the_newest_frame_with_its_time(seen):
 
 def test_stopping_ends_the_drivers_one_thread(seen):
     assert seen["threads_alive"] == [False]
+
+
+@pytest.mark.parametrize("end", [0, 100], ids=["cut short", "packets lost"])
+def test_a_damaged_jpeg_is_never_handed_on(through_v4l2, end):
+    colours = through_v4l2(lambda data: data[: len(data) // 2] + data[len(data) - end :])[1]["colours"]
+    assert np.abs(np.subtract(colours, RGB)).max() < 3
 
 
 def test_the_kernels_busy_is_reported_as_busy(through_v4l2):

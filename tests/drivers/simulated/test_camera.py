@@ -33,3 +33,8 @@ def test_a_picture_of_any_size_fits_the_frame(shape, fitted):
     scene = Scene(None, 640, 480)
     assert np.count_nonzero(scene.view(subject) > 100) == subject.size
     assert scene.view(subject, below=1).max() < 100
+
+
+def test_a_grey_picture_stands_before_a_coloured_background():
+    frame = Scene(np.full((4, 4, 3), (90, 20, 20), np.uint8), 64, 48).view(np.full((8, 8), 200, np.uint8))
+    assert frame[[0, 24], [0, 32]] == pytest.approx(np.array([(90, 20, 20), (200,) * 3]), abs=5)
