@@ -16,6 +16,7 @@ from edged.daemon.drivers import Simulator
 from edged.daemon.enrolment import Enroller
 from edged.daemon.guided import TOUCHES, Guided
 from edged.domain.errors import EdgedError
+from edged.traits.base import grey
 from edged.wire import messages
 from edged.wire.messages import Alarm, Report, Request
 from edged.wire.server import Credential
@@ -126,7 +127,7 @@ class Requests:
         roster = self._core.matchers.roster(device.readers[request.reader].trait)
         found = roster.extractor.extract(image)
         scale = min(1.0, _PREVIEW_SIDE / max(image.shape))
-        small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(grey(image), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         return body | {
             "width": small.shape[1],
             "height": small.shape[0],

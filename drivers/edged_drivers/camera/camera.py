@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from edged_drivers.camera.blinking import Shot
 from edged_drivers.camera.decode import sparse
 from edged_drivers.camera.pump import REPLUG, Pump
+from edged_drivers.camera.rest import Rest
 from edged_drivers.camera.settings import CameraSettings
 from edged_drivers.camera.v4l2 import Backend, V4l2, camera_fault
 from edged_drivers.driver import HEARTBEAT_S, Driver
@@ -50,7 +51,7 @@ class Camera(Driver[Frame]):
             self._pump.stop(RELEASE_S)
 
     def _watch(self, pump: Pump) -> Generator[State | Frame | None, None, None]:
-        geometry = Geometry(mirrored=self._settings.mirrored)
+        geometry, rest = Geometry(mirrored=self._settings.mirrored), Rest()
         first_s, previous, ready = None, None, False
         trouble, troubled_s = "silent", 0.0  # counts only time spent waiting here, however slow the owner is
         while True:
@@ -63,7 +64,8 @@ class Camera(Driver[Frame]):
                 if shot.taken_s - first_s >= PROVED_S:
                     self._failures = 0
                 if ready:
-                    yield Frame(shot.pixels, shot.taken_s, self._settings.device, geometry)
+                    yield (frame := Frame(shot.pixels, shot.taken_s, self._settings.device, geometry))
+                    time.sleep(rest.pause_s(frame))
                 if ready := shot.taken_s - first_s >= WARM_UP_S:
                     yield State(ready=True, detail=pump.mode)
             else:

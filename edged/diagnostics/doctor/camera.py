@@ -40,7 +40,7 @@ def rate(check: str, watched: Watched, asked_fps: int) -> Finding:
         return warn(check, f"the camera grants {watched.state.detail}.", fix)
     if not watched.gaps_s:
         return warn(check, "too few frames came to judge the camera.", "Run `edged doctor --watch 10`.")
-    fps = 1 / max(statistics.median(watched.gaps_s), 1e-3)
+    fps = 1 / max(float(np.quantile(watched.gaps_s, 0.25)), 1e-3)  # a still scene is looked at in bursts
     detail = f"{fps:.0f} frames a second arrive, of {asked_fps} asked for."
     usable_fps = asked_fps / 2 if BLINKING in watched.state.detail else asked_fps
     return warn(check, detail, fix) if fps < _SLOW * usable_fps else ok(check, detail)

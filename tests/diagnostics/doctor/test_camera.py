@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from edged.config.box import ReaderConfig
 from edged.daemon import references
 from edged.diagnostics.doctor import camera
 from edged.diagnostics.doctor.watch import Watched
@@ -65,3 +66,12 @@ def test_a_setting_changed_since_enrolment_is_questioned(make_rig):
     store, frame = rig.site.store, Frame(hand(), 0.0, "simulated", Geometry(mirrored=True))
     store.enrolments.add(store.people.named("ada").id, "palm", "left", False, [references.stored(frame)])
     assert next(camera.mirroring(rig.site, "palm0", [])).status == "warn"
+
+
+def test_a_blinking_camera_a_resting_one_and_a_colour_one_pass():
+    assert camera.rate("rate", watched([hand()] * 5, 7.5, "lit every other frame"), 15).status == "ok"
+    resting = Watched(State(True))
+    for number in 0, 4, 5, 9, 10, 14:
+        resting.saw(np.dstack([hand()] * 3), number / 15)
+    reader = ReaderConfig(trait="palm", simulated=True)
+    assert [finding.status for finding in camera.picture("palm0", reader, resting)] == ["ok"] * 3

@@ -7,7 +7,9 @@ import pytest
 from edged_drivers.camera import camera
 from edged_drivers.camera.blinking import LitFrames, Shot
 from edged_drivers.camera.camera import Camera, CameraSettings
+from edged_drivers.camera.rest import Rest
 from edged_drivers.camera.v4l2 import list_cameras
+from edged_drivers.events import Frame, Geometry
 from edged_drivers.simulated.camera import SimulatedCamera
 from tests.drivers.running import Running
 
@@ -96,6 +98,14 @@ def test_a_picture_comes_out_in_its_own_colours(run, device, colour, shape):
     run.until(lambda: run.readings[-1].pixels.min() > 50)
     assert run.readings[-1].pixels.shape == shape
     assert run.readings[-1].pixels.mean(axis=(0, 1)) == pytest.approx(colour, abs=1)
+
+
+def test_a_still_scene_is_looked_at_in_bursts_until_it_changes():
+    rest, levels = Rest(), [20] * 100 + [200] * 20
+    frames = (
+        Frame(np.full((48, 64, 3), level, np.uint8), n / 10, "", Geometry()) for n, level in enumerate(levels)
+    )
+    assert [n for n, frame in enumerate(frames) if rest.pause_s(frame)] == list(range(51, 100, 2))
 
 
 def test_another_format_than_was_asked_for_is_reported(run, device):
