@@ -19,12 +19,12 @@ _CELL_PX = 4
 _CELL_MM2 = (_CELL_PX * 25.4 / 500) ** 2
 _LEAST_SIDE_PX = 64
 
-# Tuned on the first fingers of five public sets, with residues made from their prints (docs/residue.md).
-_LIMITS = ((0.52, 45.0), (0.42, 10.0), (0.25, 0.0))
-"""A share of the boldest depth, and the mm² of clear ridges below it from which all below it is wiped.
-
-The edges of a dry finger are faint too, but small or broken, so the higher limits ask for more evidence.
-"""
+# Tuned on five public sets, with residues made from their prints (docs/residue.md).
+# Shares of the boldest contact's depth; areas are of clear ridges.
+_PLATEAU, _PLATEAU_MM2, _PLATEAU_WIPED = 0.5, 20.0, 0.52
+_GAP, _PLATEAU_OVER_GAP = 0.65, 3.0  # the gap runs from the plateau up to this share
+_FAR_FAINTER, _FAR_FAINTER_MM2, _FAR_FAINTER_WIPED = 0.3, 25.0, 0.43
+_ALWAYS_WIPED = 0.25
 _RIDGE = np.ones((5, 5), np.uint8)  # at half size: wider than a ridge
 _REACH = np.ones((13, 13), np.uint8)  # at half size: spans the gaps between a dry finger's dots
 _SHADE_WEIGHT = 0.4  # of dark valleys, which may be a wet finger or only the sensor's uneven light
@@ -49,13 +49,21 @@ def pressed(image: Image) -> Image:
     if not ridged.any():
         return image
     depth = _depth(half, glass=int(np.percentile(_halved(valleys)[ridged], 95)))
-    boldest, clear = _boldest(depth, ridged), ridged & _coherent(half)
-    share = max(
-        share
-        for share, least_mm2 in _LIMITS
-        if np.count_nonzero(clear & (depth < share * boldest)) * _CELL_MM2 >= least_mm2
+    shares = depth / np.float32(max(_boldest(depth, ridged), 1))
+    return wiped(print_, shares < _residue_limit(shares[ridged & _coherent(half)]))
+
+
+def _residue_limit(shares: Floats) -> float:
+    """The share of the boldest depth below which ridges are residue, from the shares of all clear cells.
+
+    A finger pressed unevenly fades through every depth. A residue is a plateau, with a gap above it.
+    """
+    far_fainter_mm2, plateau_mm2, up_to_gap_mm2 = (
+        np.count_nonzero(shares < limit) * _CELL_MM2 for limit in (_FAR_FAINTER, _PLATEAU, _GAP)
     )
-    return wiped(print_, depth < share * boldest)
+    if plateau_mm2 > _PLATEAU_MM2 + _PLATEAU_OVER_GAP * (up_to_gap_mm2 - plateau_mm2):
+        return _PLATEAU_WIPED
+    return _FAR_FAINTER_WIPED if far_fainter_mm2 > _FAR_FAINTER_MM2 else _ALWAYS_WIPED
 
 
 def wiped(image: Image, where: Mask) -> Image:
