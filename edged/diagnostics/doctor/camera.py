@@ -14,7 +14,8 @@ from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, unchec
 from edged.diagnostics.doctor.watch import Watched
 from edged.domain.factors import as_trait
 from edged.recognition.roster import Roster
-from edged.traits.base import Image
+from edged.traits.base import Image, grey
+from edged_drivers.camera.pump import BLINKING
 from edged_drivers.camera.settings import CameraSettings
 
 _SLOW = 0.6  # of the rate asked for; so losing every other frame shows
@@ -34,9 +35,9 @@ def picture(name: str, reader: ReaderConfig, watched: Watched) -> Iterator[Findi
             "its pictures have no colour, so no face can be judged live and every one is denied.",
             f"Use a colour camera, or set `liveness = false` under [readers.{name}].",
         )
-    if watched.pictures:
-        yield light(f"reader {name} light", watched.pictures)
-        yield focus(f"reader {name} focus", watched.pictures)
+    if pictures := list(map(grey, watched.pictures)):
+        yield light(f"reader {name} light", pictures)
+        yield focus(f"reader {name} focus", pictures)
 
 
 def rate(check: str, watched: Watched, asked_fps: int) -> Finding:
@@ -46,9 +47,10 @@ def rate(check: str, watched: Watched, asked_fps: int) -> Finding:
         return warn(check, f"the camera grants {watched.state.detail}.", fix)
     if not watched.gaps_s:
         return warn(check, "too few frames came to judge the camera.", "Run `edged doctor --watch 10`.")
-    fps = 1 / max(statistics.median(watched.gaps_s), 1e-3)
+    fps = 1 / max(float(np.quantile(watched.gaps_s, 0.25)), 1e-3)  # a still scene is looked at in bursts
     detail = f"{fps:.0f} frames a second arrive, of {asked_fps} asked for."
-    return warn(check, detail, fix) if fps < _SLOW * asked_fps else ok(check, detail)
+    usable_fps = asked_fps / 2 if BLINKING in watched.state.detail else asked_fps
+    return warn(check, detail, fix) if fps < _SLOW * usable_fps else ok(check, detail)
 
 
 def light(check: str, pictures: Sequence[Image]) -> Finding:
