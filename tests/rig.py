@@ -8,6 +8,7 @@ import os
 import queue
 import re
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -19,9 +20,9 @@ from unittest import mock
 
 import PIL.Image
 
+from edged.admin.site import Site
 from edged.cli.main import main
 from edged.door.client import Door, Link, Verdict
-from edged.admin.site import Site
 from edged.wire.messages import Alarm
 from edged.wire.pairing import Pairing
 from edged_drivers.simulated import fingers, hands
@@ -137,6 +138,18 @@ class Rig:
     def site(self):
         return Site(self.folder)
 
+    def sql(self, statement, *values, file="store.db"):
+        """Plain SQL, as someone without the site key could run it. Returns the first value, if any."""
+        with contextlib.closing(sqlite3.connect(self.folder / file)) as connection, connection:
+            return next(iter(connection.execute(statement, values).fetchall()), [None])[0]
+
+    @contextlib.contextmanager
+    def write_lock(self, file):
+        """Holds SQLite's write lock, as a long transaction would."""
+        with contextlib.closing(sqlite3.connect(self.folder / file, timeout=PATIENCE_S)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield
+
     def attempt(self, *words):
         return cli(*words, "--site", self.folder)
 
@@ -217,6 +230,13 @@ class Rig:
     def present(self, path, *, reader="finger0", door=None):
         self.run("simulate", "present", reader, path)
         return (door or self.door).next()
+
+    def type(self, reader, text, door=None):
+        self.run("simulate", "type", reader, text)
+        return (door or self.door).next()
+
+    def alarms(self):
+        return self.run("alarm", "list", "--json").lines
 
     def audit(self, *filters):
         return self.run("audit", "export", "--json", *filters).lines

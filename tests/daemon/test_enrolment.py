@@ -4,12 +4,14 @@ import subprocess
 import cv2
 import pytest
 
-from edged.daemon.enrolment import Enroller, Sample
-from edged.daemon.guided import Guided
-from edged.recognition.roster import Roster
+from edged.admin import enrolling, people
 from edged.domain.errors import EdgedError
 from edged.evaluation import cameras
 from edged.host.images import read_image
+from edged.recognition.captures import Capture
+from edged.recognition.enrolment import Enroller
+from edged.recognition.guided import Guided
+from edged.recognition.roster import Roster
 from edged_drivers.events import Frame, Geometry
 from tests.rig import picture, until
 
@@ -44,9 +46,9 @@ def test_a_guided_enrolment_ignores_a_passer_by_and_lets_regulars_pass(rig):
     assert rig.show(0).decision.person == "new"
     assert rig.show(2).decision.reason == "no_match"
     store = rig.site.store
-    frame = store.enrolments.frames(store.enrolments.of(store.people.named("new").id)[0])[0]
+    frame = store.enrolments.frames(store.enrolments.of(people.named(rig.site, "new").id)[0])[0]
     assert len(frame.geometry["corners"]) == 4 and frame.device != "file"
-    store.db.run("DELETE FROM templates")
+    rig.sql("DELETE FROM templates")
     assert rig.run("identify", "finger", picture("finger", 0, 5), "--json").lines[0]["person"] == "new"
 
 
@@ -109,22 +111,27 @@ def test_a_palm_is_not_enrolled_through_a_dirty_window(rig, tmp_path):
 
 
 @pytest.mark.parametrize("dirt", [0, 0.03])
-def test_at_a_real_camera_the_hand_must_move_so_that_dirt_would_show(rig, dirt, monkeypatch):
-    monkeypatch.setattr("edged.daemon.guided._ABANDONED_S", 600)
+def test_at_a_real_camera_the_hand_must_move_so_that_dirt_would_show(rig, dirt):
     store = rig.site.store
     roster = Roster.whole(store, "palm")
     samples = []
     for take in (0, 0, 0, 0, 0, 1, 2):
         image = cameras.dirty(read_image(picture("palm", 0, take)), dirt)
-        samples.append(Sample(Frame(image, 0.0, "", Geometry()), roster.extractor.extract(image).template, 1))
-    guided = Guided(Enroller(store, roster, 1e-4, "one", None, False), "", 600, simulated=False)
+        samples.append(Capture("palm", Frame(image, 0.0, "", Geometry()), roster.extractor.extract(image)))
+    guided = Guided(
+        Enroller(store, roster, 1e-4, enrolling.subject(rig.site, "one")),
+        "",
+        600,
+        wishes=True,
+        clock=lambda: 0.0,
+    )
     advice = [guided.offer(sample, []) for sample in samples]
     assert "to one side" in advice[3] and "to one side" in advice[4] and "trial matched" in advice[6]
     if dirt:
         with pytest.raises(EdgedError, match="Clean the camera"):
             guided.follow()
     else:
-        assert guided.follow()["references"] == 6
+        assert guided.follow()[1].references == 6
     assert names(rig) == ([] if dirt else ["one"])
 
 
@@ -146,3 +153,24 @@ def test_a_person_has_several_fingers_and_none_is_overwritten_by_another(rig):
     assert "Name one with --label" in rig.fails("unenrol", "one", "finger")
     rig.start().run("unenrol", "one", "finger", "--label", "left")
     assert not rig.show(0).opens and rig.show(1).opens
+
+
+def test_someone_removed_during_their_enrolment_is_not_made_again(rig):
+    rig.run("person", "add", "leaver")
+    rig.run("person", "suspend", "leaver")
+    command = start_enrolment(rig.start(), "leaver")
+    rig.run("simulate", "present", "finger0", *(picture("finger", 0, take) for take in range(2)))
+    rig.run("person", "remove", "leaver", "--yes")
+    rig.run("simulate", "present", "finger0", *(picture("finger", 0, take) for take in range(2, 5)))
+    assert "removed during the enrolment" in command.communicate()[1]
+    assert names(rig) == []
+
+
+def test_a_worse_enrolment_replaces_a_better_one_only_when_asked(rig, tmp_path):
+    rig.enrol("one", 0)
+    image = read_image(picture("finger", 0, 5))
+    image[len(image) * 3 // 5 :] = 255
+    cv2.imwrite(str(tmp_path / "part.png"), image)
+    again = ("enrol", "one", "finger", "--from", tmp_path / "part.png")
+    assert "--replace" in rig.fails(*again)
+    assert "from 1 picture" in rig.run(*again, "--replace").out

@@ -8,12 +8,10 @@ import cv2
 import numpy as np
 import pytest
 
-from edged.daemon.decisions import Doorkeeper
-from edged.daemon.identity import Probe
-from edged.daemon.matchers import Matchers
-from edged.host.images import read_image
+from edged.access import risk
 from edged.admin import live
-from edged_drivers.events import Frame, Geometry
+from edged.admin.snapshots import Snapshots
+from edged.host.images import read_image
 from tests.rig import Rig, picture, until
 from tests.traits.finger.frames import over_residue
 
@@ -121,26 +119,9 @@ def test_a_door_that_cannot_reach_its_risk_says_so_and_denies(site):
     site.run("reload")
 
 
-def test_an_old_frame_does_not_open(rig):
-    rig.enrol("one", 0)
-    site, published = rig.site, []
-    matchers = Matchers(site.store)
-    matchers.sync(site.config)
-    keeper = Doorkeeper(site.store, matchers, lambda decision, _: published.append(decision.reason))
-    image, roster = read_image(picture("finger", 0, 5)), matchers.roster("finger")
-    template = roster.extractor.extract(image).template
-    matches = roster.search(template)
-    for age_s in (0.0, 2.1):
-        probe = Probe(
-            "finger", Frame(image, time.monotonic() - age_s, "", Geometry()), template, matches, True
-        )
-        keeper.decide(site.config, "front", "finger0", probe)
-    assert published == ["granted", "stale"]
-
-
 def test_a_touch_held_up_inside_the_daemon_does_not_open(site):
     with ThreadPoolExecutor(1) as pool:
-        with site.site.store.db.transaction():  # the audit log is busy, so the grant has to wait for it
+        with site.write_lock("audit.db"):  # the audit log is busy, so the grant has to wait for it
             presenting = pool.submit(live.present, site.site, "finger0", picture("finger", 0, 5))
             time.sleep(4)
         presenting.result()
@@ -148,13 +129,12 @@ def test_a_touch_held_up_inside_the_daemon_does_not_open(site):
 
 
 def test_the_threshold_tightens_as_the_gallery_grows(rig):
-    matchers, config = Matchers(rig.site.store), rig.site.config
-    shares = []
+    snapshots, config, budgets = Snapshots(rig.site.store), rig.site.config, []
+    rule = config.doors["front"].requirement
     for number in range(2):
         rig.enrol(f"person-{number}", number)
-        matchers.sync(config)
-        shares.append(matchers.share(config, "front", config.doors["front"].requirement))
-    assert shares == [1e-4, 5e-5]
+        budgets.append(risk.budget(snapshots.take(config, "front"), rule, rule.alternatives[0]))
+    assert budgets == pytest.approx([1e-4, 5e-5])
 
 
 def test_sigterm_stops_the_daemon_cleanly(rig):

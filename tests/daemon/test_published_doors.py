@@ -100,23 +100,26 @@ def test_one_camera_serves_face_and_palm_from_the_first_person(make_rig, site, p
 def test_an_interrupted_training_leaves_the_old_model(site):
     site.run("train", "--method", "image-ga", "--quick")
     sealed = "SELECT sealed FROM models WHERE method = 'image-ga'"
-    before = site.site.store.db.value(sealed)
-    with site.site.store.db.transaction():  # keeps a quick training from ending before the kill
+    before = site.sql(sealed)
+    with site.write_lock("store.db"):  # keeps a quick training from ending before the kill
         command = site.spawn("train", "--method", "image-ga", stderr=subprocess.PIPE)
         assert any("image-ga" in line for line in command.stderr)
         command.kill()
         assert command.wait() == -signal.SIGKILL
-    assert site.site.store.db.value(sealed) == before
+    assert site.sql(sealed) == before
 
 
 def test_an_erasure_takes_the_models_with_it_and_the_daemon_trains_again(site, pictures):
     use(site, "eigen-sum", "face+palm", LOOSE_RISK)
     site.run("train")
-    db, sealed = site.site.store.db, "SELECT sealed FROM models WHERE method = 'eigen-sum'"
-    before = db.value(sealed)
-    site.run("unenrol", f"person-{PEOPLE - 1}", "finger")
-    until(lambda: db.value(sealed) not in (None, before))
-    site.run("enrol", f"person-{PEOPLE - 1}", "finger", "--from", *pictures["finger"][PEOPLE - 1][:4])
+    sealed = "SELECT sealed FROM models WHERE method = 'eigen-sum'"
+    before = site.sql(sealed)
+    site.run("person", "add", "never-enrolled")
+    site.run("person", "remove", "never-enrolled", "--yes")
+    assert site.sql(sealed) == before
+    site.run("unenrol", f"person-{PEOPLE - 1}", "palm")
+    until(lambda: site.sql(sealed) not in (None, before))
+    site.run("enrol", f"person-{PEOPLE - 1}", "palm", "--from", *pictures["palm"][PEOPLE - 1][:4])
 
 
 def test_training_on_too_few_people_says_how_many_it_needs(rig):

@@ -64,7 +64,8 @@ def test_either_trait_opens_where_the_rule_says_or(site):
 
 
 def test_a_person_may_have_their_own_rule(site):
-    site.run("person", "set", "person-1", "--require", "palm")
+    assert "with --door" in site.fails("person", "set", "person-1", "--require", "palm")
+    site.run("person", "set", "person-1", "--require", "palm", "--door", "front")
     assert show(site, "palm", 1).person == "person-1"
     assert show(site, "finger", 1).reason == "wrong_trait"
     site.run("person", "set", "person-1", "--clear", "require")
