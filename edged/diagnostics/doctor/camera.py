@@ -1,5 +1,6 @@
 """Checks of what a camera sees: its rate, light, focus and mirroring."""
 
+import importlib.util
 import math
 import statistics
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, warn
 from edged.diagnostics.doctor.watch import Watched
 from edged.site.site import Site
 from edged.traits.base import Image, grey
+from edged.traits.palm import WITHOUT_MODELS
 from edged_drivers.camera.pump import BLINKING
 from edged_drivers.camera.settings import CameraSettings
 
@@ -31,6 +33,11 @@ def picture(name: str, reader: ReaderConfig, watched: Watched) -> Iterator[Findi
     if pictures := list(map(grey, watched.pictures)):
         yield light(f"reader {name} light", pictures)
         yield focus(f"reader {name} focus", pictures)
+    if reader.trait == "palm" and not reader.simulated and not importlib.util.find_spec("ai_edge_litert"):
+        detail = f"the hand models cannot run, so {WITHOUT_MODELS}."
+        yield warn(
+            f"reader {name} hand models", detail, "Run `pip install 'edged[hands]'`, and restart edged."
+        )
 
 
 def rate(check: str, watched: Watched, asked_fps: int) -> Finding:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from edged.traits.base import Extraction, Image, Method, Review
 
 DETECTOR_FILE, LANDMARKS_FILE = "palm_detection_full.tflite", "hand_landmark_full.tflite"
-_WITHOUT_MODELS = "hands in front of a room, in shadow or with closed fingers are often not found"
+WITHOUT_MODELS = "hands in front of a room, in shadow or with closed fingers are often not found"
 
 
 def _load(models: Models) -> Method:
@@ -40,5 +40,5 @@ DESCRIPTOR = Descriptor(
     agreement_fmr=1e-4,
     lowest_fmr=1e-12,
     fooled_by="a picture of a palm",
-    optional_models=((DETECTOR_FILE, _WITHOUT_MODELS), (LANDMARKS_FILE, _WITHOUT_MODELS)),
+    optional_models=((DETECTOR_FILE, WITHOUT_MODELS), (LANDMARKS_FILE, WITHOUT_MODELS)),
 )

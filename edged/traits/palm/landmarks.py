@@ -25,15 +25,17 @@ _ANCHOR_GRIDS = (24, 2), (12, 6)  # cells a side, and anchors a cell
 _CROP_SIDE_BOXES, _CROP_AHEAD_BOXES = 2.6, 0.5
 _WRIST, _KNUCKLES, _MIDDLE_JOINTS, _TIPS = 0, [5, 9, 13, 17], [6, 10, 14, 18], [8, 12, 16, 20]
 
-# Checked on `rooms-single`, and on faces.
+# Set on `rooms` and `rooms-single`, also dimmed and cropped, and on faces.
 _LEAST_DETECTOR_LOGIT = -1.0
 _LEAST_PRESENCE = 0.8
+_FILLS = 1.0, 0.5  # of the detector's square; it misses a hand that fills the square, so the frame is shrunk
+_MOST_GAIN = 4.0  # a dim picture is brightened, as both networks miss hands in it
 
 VALLEY_LANDMARKS = [_WRIST, *_KNUCKLES, *_MIDDLE_JOINTS]
 VALLEY_WEIGHTS = np.array(
     [
-        [-0.055, 0.461, 0.309, 0.155, -0.062, 0.074, 0.058, 0.083, -0.023],
-        [-0.119, 0.072, 0.256, 0.38, 0.41, -0.191, -0.034, 0.16, 0.066],
+        [-0.062, 0.468, 0.319, 0.156, -0.057, 0.073, 0.051, 0.069, -0.016],
+        [-0.114, 0.069, 0.257, 0.372, 0.406, -0.189, -0.029, 0.157, 0.072],
     ]
 )
 """The outer valleys, beside the index and the little finger, as weighted sums of those landmarks.
@@ -65,8 +67,9 @@ class _Network:
         self._lock = threading.Lock()
 
     def __call__(self, picture: Image) -> list[Floats]:
+        white = np.float32(max(picture.max(), 255 / _MOST_GAIN))
         with self._lock:
-            self._interpreter.set_tensor(self._input, picture[None] / np.float32(255))
+            self._interpreter.set_tensor(self._input, picture[None] / white)
             self._interpreter.invoke()
             return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
 
@@ -91,9 +94,13 @@ class Landmarker:
         )
 
     def landmarks(self, frame: Image) -> Points | None:
-        if (crop := self._detect(frame)) is None:
-            return None
-        centre, right = crop
+        """The 21 landmarks, in MediaPipe's order, whether or not the hand is open."""
+        for fill in _FILLS:
+            if (crop := self._detect(frame, fill)) and (points := self._regress(frame, *crop)) is not None:
+                return points
+        return None
+
+    def _regress(self, frame: Image, centre: complex, right: complex) -> Points | None:
         step = right / _LANDMARKS_PX
         corner = centre - right * (1 + 1j) / 2
         to_frame = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
@@ -104,9 +111,9 @@ class Landmarker:
             return None
         return np.asarray(corner + step * (places[0::3] + 1j * places[1::3]), np.complex128)
 
-    def _detect(self, frame: Image) -> tuple[complex, complex] | None:
+    def _detect(self, frame: Image, fill: float) -> tuple[complex, complex] | None:
         """The square around the likeliest hand, fingers up: its centre, and its top edge from the left."""
-        scale = _DETECTOR_PX / max(frame.shape[:2])
+        scale = fill * _DETECTOR_PX / max(frame.shape[:2])
         rows, columns = (max(round(side * scale), 1) for side in frame.shape[:2])
         top, left = (_DETECTOR_PX - rows) // 2, (_DETECTOR_PX - columns) // 2
         square = np.zeros((_DETECTOR_PX, _DETECTOR_PX, 3), np.uint8)

@@ -1,3 +1,5 @@
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -75,3 +77,9 @@ def test_a_blinking_camera_a_resting_one_and_a_colour_one_pass():
         resting.saw(np.dstack([hand()] * 3), number / 15)
     reader = ReaderConfig(trait="palm", simulated=True)
     assert [finding.status for finding in camera.picture("palm0", reader, resting)] == ["ok"] * 3
+
+
+def test_a_real_palm_camera_without_the_models_runtime_is_told_what_it_loses(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
+    *_, last = camera.picture("palm0", ReaderConfig(trait="palm", camera="/dev/v4l/by-id/x"), watched([]))
+    assert last.status == "warn" and "often not found" in last.detail

@@ -7,6 +7,7 @@ from edged.domain.errors import UnavailableError
 from edged.evaluation.palm_trials import frames, gallery_of, outcomes
 from edged.host.images import read_image
 from edged.traits.palm import DESCRIPTOR
+from edged.traits.palm.landmarks import Landmarker
 from tests.traits.palm.generated import extract, frame
 
 
@@ -37,6 +38,13 @@ def test_a_left_or_right_hand_that_the_valleys_miss_is_recognised(shared, with_m
         (None, with_models(take)) for take in other[:4]
     ]
     assert outcomes(gallery, probes) == {"right": 4, "unknown": 4}
+
+
+def test_dim_hands_and_hands_that_fill_the_frame_are_found(shared):
+    pytest.importorskip("ai_edge_litert")
+    find = Landmarker(lambda name: (shared / "models" / name).read_bytes()).find_hand
+    close, _, shaded, _ = frames(shared / "data", "rooms", colour=True)
+    assert all(map(find, close[6:])) and all(find(take // 4) for take in shaded[:6])
 
 
 def test_a_face_is_no_hand(shared, with_models):
