@@ -1,7 +1,8 @@
 """What a driver tells its owner."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,12 @@ class Geometry:
     turned: bool = False  # by 180 degrees
     mirrored: bool = False
     corners: Corners | None = None  # a scanner's window, in the picture once it has been turned
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Geometry":
+        """From its fields as JSON gives them back."""
+        corners = fields["corners"] and tuple((x, y) for x, y in fields["corners"])
+        return cls(fields["turned"], fields["mirrored"], corners)
 
 
 @dataclass(frozen=True)

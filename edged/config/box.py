@@ -20,7 +20,7 @@ from edged.wire.pairing import ENDPOINT
 DEFAULT_FUSION = "default"
 DeviceKind = Literal["scanner", "camera", "keyboard", "osdp"]
 _DEVICE_KEYS: dict[DeviceKind, set[str]] = {
-    "scanner": {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch"},
+    "scanner": {"serial", "port", "turned", "corners", "scrambled", "frames_per_touch", "bare_glass"},
     "camera": {"camera", "format", "width", "height", "fps", "mirrored"},
     "keyboard": {"port", "number_format"},
     "osdp": {"line", "address", "baud", "key_file"},
@@ -41,6 +41,7 @@ class ReaderConfig(Table):
     turned: bool | None = None
     corners: Annotated[list[Point], Field(min_length=4, max_length=4)] | None = None
     scrambled: bool | None = None
+    bare_glass: bool | None = None
     frames_per_touch: Annotated[int, Field(ge=1, le=5)] | None = None
     frame_s: Annotated[float, Field(ge=0, le=1)] = 0.13  # what a simulated scanner takes to send a frame
     camera: str | None = None

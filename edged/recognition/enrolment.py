@@ -158,7 +158,7 @@ class Enroller:
             images = [references.picture(frame) for frame in self._store.enrolments.frames(enrolment)]
         except DamageError:
             return 0.0
-        pictures = [(image, self.roster.extractor.extract(image)) for image in images]
+        pictures = [(image, references.extract(self.roster.extractor, image)) for image in images]
         usable = [(image, found) for image, found in pictures if found.template]
         return self._descriptor.review(usable).worth if usable else 0.0
 

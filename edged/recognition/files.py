@@ -11,6 +11,7 @@ import numpy as np
 
 from edged.domain.errors import EdgedError
 from edged.host.images import Page, read_pages
+from edged.recognition import references
 from edged.recognition.captures import Capture
 from edged.traits import DESCRIPTORS
 from edged.traits.base import Extraction, Extractor, Image, Refusal
@@ -98,7 +99,7 @@ def read_captures(
 def _extract(pixels: Image, extractor: Extractor, mirrored: bool) -> tuple[Image, Extraction]:
     """The picture unmirrored, and what it gives, with advice for whoever chose the file."""
     pixels = np.ascontiguousarray(pixels[:, ::-1] if mirrored else pixels)
-    found = extractor.extract(pixels)
+    found = references.extract(extractor, pixels)
     if found.refusal is None:
         return pixels, found
     reason = found.refusal.reason

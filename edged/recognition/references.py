@@ -9,7 +9,8 @@ import PIL.Image
 
 from edged.store.enrolments import Enrolment, StoredFrame
 from edged.store.store import Store
-from edged.traits.base import Extractor, Image, Template
+from edged.traits import DESCRIPTORS
+from edged.traits.base import Extraction, Extractor, Image, Template
 from edged_drivers.events import Frame, Geometry
 from edged_drivers.geometry import upright
 
@@ -23,10 +24,13 @@ def stored(frame: Frame) -> StoredFrame:
 
 
 def picture(frame: StoredFrame) -> Image:
-    about = frame.geometry
-    corners = about["corners"] and tuple((x, y) for x, y in about["corners"])
-    pixels = np.array(PIL.Image.open(io.BytesIO(frame.png)))
-    return upright(pixels, Geometry(about["turned"], about["mirrored"], corners))
+    return upright(np.array(PIL.Image.open(io.BytesIO(frame.png))), Geometry.of(frame.geometry))
+
+
+def extract(extractor: Extractor, image: Image) -> Extraction:
+    """From a picture by itself, as a file or a stored frame is, without the residue that it may hold."""
+    own_part = DESCRIPTORS[extractor.trait].own_part
+    return extractor.extract(own_part(image) if own_part else image)
 
 
 def templates(store: Store, enrolment: Enrolment, extractor: Extractor) -> list[Template]:
@@ -34,7 +38,7 @@ def templates(store: Store, enrolment: Enrolment, extractor: Extractor) -> list[
     cached = store.enrolments.templates(enrolment, extractor.name, extractor.version)
     if cached is not None:
         return cached
-    extractions = (extractor.extract(picture(frame)) for frame in store.enrolments.frames(enrolment))
+    extractions = (extract(extractor, picture(frame)) for frame in store.enrolments.frames(enrolment))
     made = [one.template for one in extractions if one.template is not None]
     if not made:
         log.warning("no frame of %s's %s gives a template; enrol it again", enrolment.person, enrolment.trait)

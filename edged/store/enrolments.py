@@ -78,13 +78,16 @@ class Enrolments:
         from_files = all(frame.device == "file" for frame in frames)
         enrolment = Enrolment(new_id("e"), person_id, trait, label, duress, time.time(), from_files)
         self.write(enrolment)
-        key = self._people.key(person_id)
+        self.write_frames(enrolment, frames)
+        self._acts.add("enrol", person=person_id, trait=trait, enrolment=enrolment.id, duress=duress)
+        return enrolment
+
+    def write_frames(self, enrolment: Enrolment, frames: Sequence[StoredFrame]) -> None:
+        key = self._people.key(enrolment.person)
         for position, frame in enumerate(frames):
             about = json.dumps({"device": frame.device, "geometry": frame.geometry}).encode()
             sealed = crypto.seal(key, context(enrolment, f"frame/{position}"), _pack([about, frame.png]))
-            self._db.run("INSERT INTO frames VALUES (?, ?, ?)", enrolment.id, position, sealed)
-        self._acts.add("enrol", person=person_id, trait=trait, enrolment=enrolment.id, duress=duress)
-        return enrolment
+            self._db.run("INSERT OR REPLACE INTO frames VALUES (?, ?, ?)", enrolment.id, position, sealed)
 
     def write(self, one: Enrolment) -> None:
         row = (one.id, one.person, one.trait, one.label, int(one.duress), one.created, int(one.from_files))

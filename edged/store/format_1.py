@@ -4,6 +4,7 @@
 Cut short at any point, the store is still of format 1, and the upgrade starts again.
 """
 
+import contextlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -119,6 +120,22 @@ def _move_enrolment(records: Database, store: Store, key: bytes, old: Enrolment)
         sealed = moved(f"{name}/{version}", sealed)
         records.run("INSERT INTO templates VALUES (?, ?, ?, ?)", new.id, name, version, sealed)
     records.run("DELETE FROM old_enrolments WHERE id = ?", old.id)  # its pages serve the next one
+    with contextlib.suppress(crypto.DamageError):
+        _turn_frames(records, store, new)
+
+
+def _turn_frames(records: Database, store: Store, enrolment: Enrolment) -> None:
+    """Format 1 recorded some scanners' frames as lying the wrong way up."""
+    from edged_drivers.events import Geometry  # with numpy, which only an upgrade needs here
+    from edged_drivers.uru4000.format_1 import corrected
+
+    frames = store.enrolments.frames(enrolment)
+    old = [Geometry.of(frame.geometry) for frame in frames]
+    new = [corrected(frame.device, geometry) for frame, geometry in zip(frames, old, strict=True)]
+    if new != old:
+        turned = [replace(frame, geometry=vars(one)) for frame, one in zip(frames, new, strict=True)]
+        store.enrolments.write_frames(enrolment, turned)
+        records.run("DELETE FROM templates WHERE enrolment = ?", enrolment.id)
 
 
 def _move_rules(records: Database, store: Store) -> None:

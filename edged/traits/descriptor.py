@@ -27,5 +27,6 @@ class Descriptor:
     fooled_by: str
     liveness: Callable[[Models], Judge] | None = None
     optional_models: tuple[tuple[str, str], ...] = ()  # each file's name, and what is lost without it
+    own_part: Callable[[Image], Image] | None = None  # takes from a lone picture what others left in it
     grants_alone: bool = True
     signals_duress: bool = False

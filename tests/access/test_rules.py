@@ -84,12 +84,12 @@ def test_trait_rules_have_one_spelling():
 
 @pytest.mark.parametrize("text", ["", "finger+", "finger+finger", "iris", "finger|", "finger palm"])
 def test_a_bad_trait_rule_is_refused(text):
-    with pytest.raises(EdgedError, match="not a trait rule"):
+    with pytest.raises(EdgedError, match="not a factor rule"):
         Requirement.parse(text)
 
 
 def test_names_differing_in_case_spacing_or_composition_are_one_name():
-    assert names.fold(" ZOE\u0308\u00a0 one") == names.fold("zo\u00eb One")
+    assert names.key(" ZOE\u0308\u00a0 one") == names.key("zo\u00eb One")
 
 
 @pytest.mark.parametrize("text", ["", " ", "a\x1b[2Jb", "a\u202eb", "x" * 101, "a\udcffb"])

@@ -1,6 +1,7 @@
 import pytest
 
 from edged.config import box as config
+from edged.config.loader import ConfigError
 from tests.rig import cli
 
 SCANNER = '[readers.{}]\ntrait = "finger"\n'
@@ -27,12 +28,12 @@ ONE = SCANNER.format("a")
         (ONE + "port = '1'\n" + SCANNER.format("b") + "port = '1'", "same scanner"),
         (ONE + "[doors.x]\nreaders = ['b']", "names the reader 'b'"),
         (ONE + "[doors.x]\nreaders = ['a']\n[doors.y]\nreaders = ['a']", "one touch would open both"),
-        (ONE + "[doors.x]\nreaders = ['a']\nrequire = 'iris'", "not a trait rule"),
+        (ONE + "[doors.x]\nreaders = ['a']\nrequire = 'iris'", "not a factor rule"),
         (ONE + "[doors.x]\nreaders = ['a']\nmethod = 'sum'", "cannot decide finger"),
     ],
 )
 def test_a_mistake_is_refused_by_name(text, words):
-    with pytest.raises(config.ConfigError) as refusal:
+    with pytest.raises(ConfigError) as refusal:
         config.parse(text)
     assert words in str(refusal.value)
 

@@ -23,6 +23,12 @@ def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
     return review(pictures)
 
 
+def _own_part(image: Image) -> Image:
+    from edged.traits.finger.contact import pressed
+
+    return pressed(image)
+
+
 DESCRIPTOR = Descriptor(
     "finger",
     device="scanner",
@@ -32,5 +38,6 @@ DESCRIPTOR = Descriptor(
     agreement_fmr=1e-4,
     lowest_fmr=1e-12,
     fooled_by="a cast finger",
+    own_part=_own_part,
     signals_duress=True,
 )
