@@ -26,7 +26,6 @@ from edged.door.client import Door, Link, Verdict
 from edged.host import images
 from edged.wire.messages import Status, Type
 from edged.wire.pairing import Pairing
-from edged_drivers import qr
 from edged_drivers.simulated import fingers, hands
 
 _REGULARS, _STRANGERS = 3, 2
@@ -150,12 +149,10 @@ def _lobby(site: Site, trait: Trait, subjects: Subjects, codes: bool) -> list[Vi
     pin = tokens.issue_pin(site, people.add(site, "pin-holder").id)
     accept_clock(site)  # a pass has dates, and this box may have no NTP
     code_file, tomorrow = site.folder.parent / "pass.png", site.wall_clock().date() + timedelta(days=1)
-
-    def draw(text: str) -> None:
-        PIL.Image.fromarray(qr.picture(text)).save(code_file)
-
-    invitation = visitors.Invitation("visitor", [_LOBBY], tomorrow, one_use=True, pin=not codes)
-    issued = visitors.add(site, invitation, draw if codes else None)
+    invitation = visitors.Invitation(
+        "visitor", [_LOBBY], tomorrow, one_use=True, code_file=code_file if codes else None, pin=not codes
+    )
+    issued = visitors.add(site, invitation)
     ticket: Shown = ("pin", issued.pin) if issued.pin else ("qr", code_file)
     card: Shown = ("card", str(_CARD))
     own, strangers = (subjects[trait][number][-1] for number in (0, _regulars(subjects)))

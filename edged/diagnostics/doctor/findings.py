@@ -1,7 +1,6 @@
 """What a check has found."""
 
 import itertools
-import sqlite3
 import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -62,12 +61,12 @@ def guarded(check: str, findings: Iterable[Finding]) -> Iterator[Finding]:
 
 
 def _unexpected(error: Exception) -> tuple[str, str]:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+    code = getattr(error, "sqlite_errorname", "")
+    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
         return f"the store cannot be opened: {error}.", "Use sudo, and check that its disk is not read-only."
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return f"the store cannot be used: {error}.", "Free some space, and look for disk errors in `dmesg`."
-    if code == sqlite3.SQLITE_BUSY:
+    if code.startswith("SQLITE_BUSY"):
         return "another program keeps the store locked.", "Stop it; `fuser` on store.db shows which."
     if code:
         return f"the store is damaged: {error}.", RESTORE
