@@ -127,4 +127,6 @@ def _answer(
         return Answer(file, None, refusal.reason, advice=refusal.advice, ms=ms, live=live)
     reason = "match" if person else "ambiguous" if known else "no_match"
     score, fmr = (matches[0].score, matches[0].fmr) if matches else (None, None)
-    return Answer(file, person.name if person else None, reason, score, fmr, ms=ms, live=live)
+    owners = " and ".join(one.name for match in known if (one := site.store.people.by_id(match.person)))
+    advice = f"It is enrolled for {owners}. Unenrol the wrong one." if known[1:] else None
+    return Answer(file, person.name if person else None, reason, score, fmr, advice, ms, live)

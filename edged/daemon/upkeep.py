@@ -14,6 +14,8 @@ from edged.store import inspection
 log = logging.getLogger(__name__)
 
 _DAY_S = 86_400
+_INSPECT_EVERY_S = 3600.0
+_TALLY_SHARE = 0.002  # of a core
 
 
 class _StoppedError(Exception):
@@ -29,6 +31,8 @@ class Upkeep:
         self._complaints: dict[str, str] = {}
         self._failed_at: dict[str, int] = {}
         self._jumped = False
+        self._whole = True
+        self._tally_due_s = self._inspection_due_s = 0.0
         periods_s: dict[str, dict[Callable[[], None], float]] = {
             "watch": {self._alarms: 0.25, self._watch: 1.0, self._note: 2.0},
             "chores": {
@@ -38,7 +42,7 @@ class Upkeep:
                 self._see_visitors_off: 10.0,
                 self._retire: 60.0,
             },
-            "learning": {self._rebuild: 0.5, self._learn: 0.5, self._inspect: 3600.0},
+            "learning": {self._rebuild: 0.5, self._learn: 0.5, self._inspect: 2.0},
         }
         self._threads = [
             threading.Thread(target=self._repeat, args=(work,), name=name, daemon=True)
@@ -113,7 +117,16 @@ class Upkeep:
         visitors.erase_past(self._core.site, self._core.config)
 
     def _inspect(self) -> None:
-        inspection.raise_alarms(self._core.store, inspection.quick_flaws(self._core.store))
+        """Records are read each hour, and their tally is checked as often as its share of a core allows."""
+        store, started_s = self._core.store, time.monotonic()
+        if started_s < self._tally_due_s:
+            return
+        whole = store.people.whole()
+        self._tally_due_s = started_s + (time.monotonic() - started_s) / _TALLY_SHARE
+        if started_s >= self._inspection_due_s or (self._whole and not whole):
+            self._inspection_due_s = started_s + _INSPECT_EVERY_S
+            inspection.raise_alarms(store, inspection.quick_flaws(store))
+        self._whole = whole
 
     def _rebuild(self) -> None:
         for roster in self._core.matchers.rosters.values():
