@@ -10,7 +10,7 @@ from edged.admin.site import Site
 from edged.domain import names
 from edged.domain.errors import ConflictError, EdgedError, NotFoundError
 from edged.domain.factors import Trait
-from edged.domain.people import EVERY_DOOR, MAX_CARD, Limit, Person, limit_text
+from edged.domain.people import EVERY_DOOR, MAX_CARD, Limit, Person, limit_text, plain_employee_id
 from edged.store.crypto import DamageError
 from edged.store.enrolments import Enrolment
 from edged.store.store import Store
@@ -46,20 +46,27 @@ def look_up(site: Site, text: str) -> Found | None:
     people = site.may("see people").people
     if people.exists(text):
         return Found(text, people.by_id(text))
-    for kind in ("name", "employee"):
-        tagged = people.tagged(kind, text)
+    number = text.lstrip("0") if text.isdecimal() else text
+    for tagged in (people.tagged("name", text), people.tagged("employee", number or text)):
         found = [
             *(Found(one.id, one) for one in tagged.people),
             *(Found(id_, None) for id_ in tagged.damaged),
         ]
         if found[1:]:
-            choices = ", ".join((one.person and one.person.employee_id) or one.id for one in found)
+            choices = ", ".join(map(_told_apart, found))
             raise ConflictError(
                 f"{len(found)} people are named {text!r}", f"Give one's id instead: {choices}"
             )
         if found:
             return found[0]
     return None
+
+
+def _told_apart(found: Found) -> str:
+    person = found.person
+    if person and person.visit and person.valid_until:
+        return f"{found.id} (a visitor until {limit_text(person.valid_until)})"
+    return (person and person.employee_id) or found.id
 
 
 def locate(site: Site, text: str) -> Found:
@@ -91,7 +98,7 @@ def current(store: Store, person_id: str) -> Person:
 def add(site: Site, name: str, **settings: Unpack[Settings]) -> Person:
     """A name that someone has already is refused, unless an employee id tells them apart."""
     with site.changing("change people") as store:
-        person = _with(store, Person.new(name), settings)
+        person = _with(site, Person.new(name), settings)
         if not person.employee_id:
             _check_name_is_free(store, person)
         return save(store, person)
@@ -100,8 +107,8 @@ def add(site: Site, name: str, **settings: Unpack[Settings]) -> Person:
 def change(site: Site, person_id: str, name: str | None = None, **settings: Unpack[Settings]) -> Person:
     with site.changing("change people") as store:
         before = current(store, person_id)
-        person = _with(store, before if name is None else replace(before, name=names.clean(name)), settings)
-        if names.key(person.name) != names.key(before.name) and not person.employee_id:
+        person = _with(site, before if name is None else replace(before, name=names.clean(name)), settings)
+        if names.key(person.name) != names.key(before.name) and not (person.employee_id or person.visit):
             _check_name_is_free(store, person)
         return save(store, person, before)
 
@@ -109,6 +116,7 @@ def change(site: Site, person_id: str, name: str | None = None, **settings: Unpa
 def save(store: Store, person: Person, before: Person | None = None) -> Person:
     """Check a record against itself and the others, and store it. Within `Site.changing`."""
     check(person)
+    person = replace(person, added_cards=tuple(card for card in person.added_cards if card in person.cards))
     for card in person.cards:
         for other in store.people.tagged("card", str(card)).people:
             if other.id != person.id:
@@ -123,6 +131,8 @@ def save(store: Store, person: Person, before: Person | None = None) -> Person:
 
 
 def check(person: Person) -> None:
+    if person.visit and not person.valid_until:
+        raise EdgedError("a visit must have an end", "Give a later one, or add them as staff", "person add")
     if person.valid_until and person.begins and person.ends and person.ends <= person.begins:
         raise EdgedError(
             f"the last day, {limit_text(person.valid_until)}, precedes the first", "Correct one of them"
@@ -190,22 +200,23 @@ def expired_with_biometrics(site: Site) -> list[Person]:
 
 def _check_name_is_free(store: Store, person: Person) -> None:
     for other in store.people.tagged("name", person.name).people:
-        if other.id != person.id:
+        if other.id != person.id and not other.visit:
             raise ConflictError(
                 f"there is already someone named {other.name!r}",
                 "Choose another name, or tell them apart with --employee-id",
             )
 
 
-def _with(store: Store, person: Person, settings: Settings) -> Person:
+def _with(site: Site, person: Person, settings: Settings) -> Person:
     tidy = dict(settings)
     if employee_id := settings.get("employee_id"):
-        tidy["employee_id"] = names.clean(employee_id, "employee id")
+        tidy["employee_id"] = plain_employee_id(employee_id)
     if "cards" in settings:
-        tidy["cards"] = tuple(dict.fromkeys(settings["cards"]))
+        tidy |= {"cards": tuple(dict.fromkeys(settings["cards"])), "added_cards": ()}
     if "groups" in settings:
-        tidy["groups"] = tuple(sorted(set(map(store.rules.read().group, settings["groups"]))))
+        tidy["groups"] = tuple(sorted(set(map(site.store.rules.read().group, settings["groups"]))))
     if new := settings.get("exceptions"):
+        site.actor.check("change rules")  # an exception may ask for less than the door does
         tidy["exceptions"] = {
             door: rule for door, rule in person.exceptions.items() if door != EVERY_DOOR
         } | new

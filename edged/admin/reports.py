@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from edged.access.requirement import in_order
 from edged.admin import records
 from edged.admin.site import Site
 from edged.domain.people import Person, PersonState, limit_text
@@ -32,6 +33,7 @@ class Access:
     employee_id: str | None
     state: PersonState
     shows: str
+    lacks: str  # what they must be given or enrol before they can pass
     when: str
     until: str | None
 
@@ -90,17 +92,29 @@ def inside(site: Site) -> list[Inside]:
 def access(site: Site, door: str) -> list[Access]:
     """Everyone to whom a rule gives this door, unless they are suspended or their access has ended."""
     store, rules, now = site.may("see people"), site.config.rules_at(door), site.wall_clock()
-    policy = store.policy()
+    policy, used = store.policy(), store.doorways.used()
+    enrolled = {(one.person, one.trait) for one in store.enrolments.all()}
 
     def row(person: Person) -> Access:
         hours = [rule.hours for rule in policy.rules_for(person, door)]
         when = "; ".join(filter(None, hours)) if hours and all(hours) else "any time"
         until = limit_text(person.valid_until) if person.valid_until else None
-        return Access(
-            person.name, person.employee_id, person.state(now), str(rules.requirement_of(person)), when, until
+        rule, held = (
+            rules.requirement_of(person),
+            {"card": person.cards, "pin": person.pins, "qr": person.code},
         )
+        gaps = [
+            "+".join(
+                one for one in in_order(factors) if not held.get(one) and (person.id, one) not in enrolled
+            )
+            for factors in rule.alternatives
+        ]
+        lacks = "|".join(dict.fromkeys(gaps)) if all(gaps) else ""
+        return Access(person.name, person.employee_id, person.state(now), str(rule), lacks, when, until)
 
-    allowed = (person for person in store.people.all() if policy.gives(person, door))
+    allowed = (
+        person for person in store.people.all() if policy.gives(person, door) and person.id not in used
+    )
     return [row(person) for person in allowed if person.state(now) in ("active", "not_yet_valid")]
 
 

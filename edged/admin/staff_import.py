@@ -16,9 +16,10 @@ from edged.domain.errors import ConflictError, EdgedError
 from edged.domain.people import Person
 
 Missing = Literal["keep", "suspend"]
-_LONG_PAST = timedelta(days=30)  # no clock that we would trust is this far ahead
+_LONG_PAST = timedelta(days=30)  # a clock that has not jumped is never this far ahead
 _CUT_OFF_SHARE = 0.25  # of the people from earlier lists; a few are never too many
 _A_FEW = 3
+_BOOKKEEPING = ("listed_groups", "added_cards")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,11 @@ class Change:
     def settings(self) -> dict[str, object]:
         start = self.before or Person(self.after.id, self.after.name)
         changed = (f.name for f in fields(Person) if getattr(start, f.name) != getattr(self.after, f.name))
-        return {name: getattr(self.after, name) for name in changed if name != "listed_groups"}
+        return {name: getattr(self.after, name) for name in changed if name not in _BOOKKEEPING}
+
+    @property
+    def lost_cards(self) -> list[int]:
+        return [card for card in self.before.cards if card not in self.after.cards] if self.before else []
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Plan:
     new_groups: list[str]
     unchanged: int
     missing: list[Person]  # came from an earlier list, are not in this one, and are not suspended yet
+    held: list[Person]  # in the list, which does not say that they are suspended, and yet they stay so
     bystanders: list[Person]  # not in the list, and shut out because it brings the site's first group
 
 
@@ -48,8 +54,9 @@ def read(
     site: Site, path: Path, dates: DateOrder | None, columns: Mapping[str, str], encoding: str | None
 ) -> StaffList:
     """The columns that earlier imports mapped stay mapped."""
-    columns = _remembered(site) | dict(columns)
-    return staff_list.read(path, dates=dates, columns=columns, encoding=encoding, zone=site.config.zone)
+    return staff_list.read(
+        path, dates=dates, columns=_with_remembered(site, columns), encoding=encoding, zone=site.config.zone
+    )
 
 
 def plan(site: Site, staff: StaffList, missing: Missing = "keep") -> Plan:
@@ -57,7 +64,11 @@ def plan(site: Site, staff: StaffList, missing: Missing = "keep") -> Plan:
     policy, everyone = store.rules.read(), [person for person in store.people.all() if not person.visit]
     staff_list.check_groups(staff, policy.groups)
     spelling = {names.key(group): group for group in policy.groups}
-    pairs = [(before, _updated(before, row, spelling, now)) for row, before in _paired(staff.rows, everyone)]
+    long_ago = datetime.min if store.clock.read().jumped else now - _LONG_PAST
+    pairs = [(one, _updated(one, row, spelling, long_ago)) for row, one in _paired(staff.rows, everyone)]
+    held = [
+        one for row, (_, one) in zip(staff.rows, pairs, strict=True) if one.suspended and not row.suspended
+    ]
     listed = {after.id for _, after in pairs}
     others = [person for person in everyone if person.id not in listed]
     _check(staff.rows, [after for _, after in pairs], [*others, *store.people.tagged("visitor", "").people])
@@ -75,7 +86,7 @@ def plan(site: Site, staff: StaffList, missing: Missing = "keep") -> Plan:
         if before != after or old != new:
             changes.append(Change(before, after, tuple(sorted(new - old)), tuple(sorted(old - new))))
     bystanders = [one for one in others if _doors(site, policy, one, now) - _doors(site, later, one, now)]
-    return Plan(changes, new_groups, len(pairs) - len(changes), absent, bystanders)
+    return Plan(changes, new_groups, len(pairs) - len(changes), absent, held, bystanders)
 
 
 def apply(
@@ -89,12 +100,14 @@ def apply(
         for change in fresh.changes:
             store.people.save(change.after, change.before)
     if columns:
-        site.store.set_note("staff_columns", json.dumps(_remembered(site) | dict(columns)))
+        site.store.set_note("staff_columns", json.dumps(_with_remembered(site, columns)))
     return fresh
 
 
-def _remembered(site: Site) -> dict[str, str]:
-    return dict(json.loads(site.store.note("staff_columns") or "{}"))
+def _with_remembered(site: Site, columns: Mapping[str, str]) -> dict[str, str]:
+    """The new ones come last, where they override another spelling of their heading."""
+    earlier = json.loads(site.store.note("staff_columns") or "{}")
+    return {heading: field for heading, field in earlier.items() if heading not in columns} | dict(columns)
 
 
 def _paired(rows: list[Row], everyone: list[Person]) -> list[tuple[Row, Person | None]]:
@@ -120,8 +133,8 @@ def _paired(rows: list[Row], everyone: list[Person]) -> list[tuple[Row, Person |
     return pairs
 
 
-def _updated(before: Person | None, row: Row, spelling: Mapping[str, str], now: datetime) -> Person:
-    """Groups that were given by hand stay."""
+def _updated(before: Person | None, row: Row, spelling: Mapping[str, str], long_ago: datetime) -> Person:
+    """Groups and cards that were added by hand stay, until a list has named them."""
     person = before or Person.new(row.name)
     listed = person.listed_groups or ()
     if row.groups is not None:
@@ -130,15 +143,18 @@ def _updated(before: Person | None, row: Row, spelling: Mapping[str, str], now: 
             person, groups=tuple(sorted({*given, *(g for g in person.groups if g not in listed)}))
         )
         listed = given
+    if row.cards is not None:
+        added = tuple(card for card in person.added_cards if card not in row.cards)
+        person = replace(person, cards=(*row.cards, *added), added_cards=added)
     said = {
         name: getattr(row, name)
-        for name in ("employee_id", "cards", "valid_from", "valid_until", "consent", "suspended")
+        for name in ("employee_id", "valid_from", "valid_until", "consent", "suspended")
     }
     name = person.name if names.key(row.name) == names.key(person.name) else row.name
     person = replace(
         person, listed_groups=listed, name=name, **{k: v for k, v in said.items() if v is not None}
     )
-    long_past = row.valid_from and person.begins and person.begins < now - _LONG_PAST
+    long_past = row.valid_from and person.begins and person.begins < long_ago
     return replace(person, valid_from=None) if long_past else person
 
 

@@ -16,7 +16,9 @@ from edged.wire.messages import LastCard
 def add_card(site: Site, person_id: str, number: int) -> None:
     with site.changing("change people") as store:
         person = people.current(store, person_id)
-        people.save(store, replace(person, cards=tuple(dict.fromkeys((*person.cards, number)))), person)
+        if number not in person.cards:
+            more = replace(person, cards=(*person.cards, number), added_cards=(*person.added_cards, number))
+            people.save(store, more, person)
 
 
 def last_unknown_card(site: Site, reader: str) -> int:
@@ -48,14 +50,26 @@ def remove_pins(site: Site, person_id: str) -> None:
         people.save(store, replace(person, pins=()), person)
 
 
+def has_short_pin(site: Site, person: Person) -> bool:
+    """Whether a PIN issued now would be longer than one that they hold."""
+    return any(pin.digits < _pin_digits(site, site.may("see people"), person) for pin in person.pins)
+
+
 def new_pin(site: Site, store: Store, person: Person, *, duress: bool = False) -> tuple[str, Pin]:
     """Long enough for the strictest door, and nobody else's."""
-    length = risk.MIN_PIN_DIGITS
-    for rules in map(site.config.rules_at, site.config.doors):
-        snapshot = Snapshot(rules, head_count=store.enrolments.head_count(rules.readers) + 1)
-        length = max(length, risk.pin_digits(snapshot, rules.requirement_of(person)))
+    length = _pin_digits(site, store, person)
     while True:
         digits = f"{secrets.randbelow(10**length):0{length}}"
         taken = store.people.tagged("pin", digits)
         if not taken.people and not taken.damaged:
             return digits, Pin(store.people.tag("pin", digits), length, duress)
+
+
+def _pin_digits(site: Site, store: Store, person: Person) -> int:
+    """Everyone on the site counts as a holder, so that the first PINs of a roll-out outlast it."""
+    holders = store.people.count() + 1
+    doors = map(site.config.rules_at, site.config.doors)
+    lengths = (
+        risk.pin_digits(Snapshot(one, head_count=holders), one.requirement_of(person)) for one in doors
+    )
+    return max(lengths, default=risk.MIN_PIN_DIGITS)

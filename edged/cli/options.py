@@ -37,6 +37,12 @@ def limit(text: str) -> Limit:
     return moment if len(text) > len("YYYY-MM-DD") else moment.date()
 
 
+def card_number(text: str) -> int:
+    from edged.admin import staff_list  # its libraries would slow every command's start
+
+    return staff_list.card_number(text)
+
+
 def limit_option(what: str, *names: str) -> Any:
     return typer.Option(*names, parser=limit, metavar="'YYYY-MM-DD [HH:MM]'", help=what)
 

@@ -1,5 +1,6 @@
 """`edged person import`."""
 
+from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from edged.admin import rules
 from edged.cli.options import DEFAULT_SITE, SiteOption, YesOption, open_site
 from edged.cli.output import remark, some
 from edged.cli.prompts import confirm
+from edged.domain.people import limit_text
 
 
 class Order(StrEnum):
@@ -61,17 +63,25 @@ def import_(
     for change in plan.changes:
         parts = [f"{'change' if change.before else 'add'} {change.after.name}"]
         parts += [f"{key} {_text(value)}" for key, value in change.settings.items()]
+        parts += [f"loses card {card}" for card in change.lost_cards]
         parts += [
             f"{verb} door {', '.join(doors)}"
             for verb, doors in (("gains", change.gains), ("loses", change.loses))
             if doors
         ]
-        print("; ".join(parts))
+        print("; ".join(parts if parts[1:] else [*parts, "follows the staff list from now on"]))
     added = sum(change.before is None for change in plan.changes)
     print(f"{added} to add, {len(plan.changes) - added} to change, {plan.unchanged} unchanged.")
     if plan.missing:
-        fate = "to be suspended" if missing is Missing.suspend else "and still let in (see --missing suspend)"
+        fate = (
+            "to be suspended"
+            if missing is Missing.suspend
+            else "and left as they are (see --missing suspend)"
+        )
         print(f"Missing from this list, {fate}: {some([person.name for person in plan.missing], 1000)}.")
+    if plan.held:
+        held = some([person.name for person in plan.held], 1000)
+        print(f"In the list, but still suspended (see `edged person resume`): {held}.")
     if plan.new_groups and not rules.policy(here).grouped:
         remark("These are the site's first groups: from then on, doors open only by `edged rule allow`.")
     if plan.bystanders:
@@ -86,4 +96,6 @@ def import_(
 
 
 def _text(value: object) -> str:
-    return ", ".join(map(str, value)) or "none" if isinstance(value, tuple) else str(value)
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value)) or "none"
+    return limit_text(value) if isinstance(value, date) else "none" if value is None else str(value)

@@ -1,5 +1,6 @@
 """What is known of a person, biometrics apart."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Literal
@@ -44,6 +45,7 @@ class Person:
     exceptions: dict[str, str] = field(default_factory=dict)  # their own factor rule, by door
     employee_id: str | None = None
     listed_groups: tuple[str, ...] | None = None  # those that a staff list gave; None if none named them
+    added_cards: tuple[int, ...] = ()  # those of `cards` that were added by hand, which staff lists leave
     visit: Visit | None = None
 
     @classmethod
@@ -69,6 +71,12 @@ class Person:
         if self.begins and wall < self.begins:
             return "not_yet_valid"
         return "expired" if self.ends and wall >= self.ends else "active"
+
+
+def plain_employee_id(text: str) -> str:
+    """Without leading zeros, which a spreadsheet drops from one week's list and not from the next."""
+    cleaned = names.clean(text, "employee id")
+    return digits[1] if (digits := re.fullmatch(r"0*([0-9]+)(\.0+)?", cleaned)) else cleaned
 
 
 def limit_text(limit: Limit) -> str:

@@ -118,7 +118,7 @@ def test_only_a_real_grant_with_a_card_that_fits_reaches_the_panel(bench, panel)
     panel.connect_new_client()
     bench.decide(outcome="deny", card=1)
     assert bench.outcome(card=2, simulated=True) == "refused"
-    assert bench.outcome(card=65_536 + 3) == "refused"
+    assert bench.outcome(card=(1 << 24) + 3) == "refused"
     assert bench.outcome(card=None) == "refused"
     panel.gets_only(4242)
     panel.controller.submit_command(ADDRESS, osdp.commands.Status(type=osdp.StatusReportType.Local))

@@ -33,7 +33,13 @@ def test_bare_number():
     assert encode(CardFormat(facility_bits=0, number_bits=32, parity=False), 0x01020304) == (b"\1\2\3\4", 32)
 
 
-@pytest.mark.parametrize("card", [-1, 65_536, 65_536 + 7, 1 << 70])
+@pytest.mark.parametrize("facility", [42, 43])
+def test_a_number_that_includes_a_facility_code_is_sent_as_that_card(facility):
+    whole = facility << 16 | 11572
+    assert encode(CardFormat(facility=42), whole) == encode(CardFormat(facility=facility), 11572)
+
+
+@pytest.mark.parametrize("card", [-1, 1 << 24, 1 << 70])
 def test_number_that_does_not_fit_is_refused(card):
-    with pytest.raises(EdgedError, match="does not fit in 16 bits"):
+    with pytest.raises(EdgedError, match="does not fit in 24 bits"):
         encode(CardFormat(facility=1), card)

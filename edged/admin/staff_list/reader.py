@@ -16,6 +16,7 @@ from edged.admin.staff_list.rows import Row, StaffList
 from edged.admin.staff_list.table import Record, Table, read_table
 from edged.domain import names
 from edged.domain.errors import EdgedError
+from edged.domain.people import plain_employee_id
 
 MAX_ROWS = 100_000
 
@@ -31,7 +32,6 @@ _FOOTER = re.compile(
     r"|(total|number of) (records|rows|people|users|employees|staff)\b|(source|note|count):|# ",
     re.I,
 )
-_NUMERIC_ID = re.compile(r"0*([0-9]+)(\.0+)?")
 _ROUNDED_ID = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]+", re.I)
 _CELL_ERROR = re.compile(r"#(N/A|(REF|VALUE|NUM|NULL|DIV/0|SPILL)!|NAME\?)")
 
@@ -168,14 +168,12 @@ def _holds(name: str, half: str) -> bool:
 
 
 def _employee_id(cell: str) -> str:
-    """Without leading zeros, which a spreadsheet drops from one week's list and not from the next."""
     if _ROUNDED_ID.fullmatch(cell):
         raise EdgedError(
             f"a spreadsheet rounded the employee id {cell!r}, and its last digits are lost",
             "Format the column as text, and fill it in again",
         )
-    cell = names.clean(cell, "staff number")
-    return digits[1] if (digits := _NUMERIC_ID.fullmatch(cell)) else cell
+    return plain_employee_id(cell)
 
 
 def _groups(cells: Cells) -> tuple[str, ...] | None:

@@ -17,7 +17,7 @@ from edged.cli.options import (
     YesOption,
     open_site,
 )
-from edged.cli.output import print_json, print_table, remark
+from edged.cli.output import print_json, print_table, remark, say
 from edged.cli.prompts import confirm
 from edged.door.client import Door, Link, Verdict
 from edged.host.signals import stop_on_signal
@@ -76,8 +76,10 @@ def door_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None
 @door.command("remove")
 def door_remove(name: str, yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """Remove a door, with its rules and keys. Its readers stay, as desk readers."""
+    here = open_site(site)
+    here.config.door(name)
     confirm(f"Remove the door {name}, with its rules and keys?", yes=yes)
-    setup.remove_door(open_site(site), name)
+    setup.remove_door(here, name)
     print(f"Removed the door {name}.")
 
 
@@ -90,7 +92,7 @@ def pair(
 ) -> None:
     """Write everything that a door needs to connect into one file."""
     key = keys.pair(open_site(site), name, out, host)
-    print(f"Wrote {out}, with the secret key {key!r}. Keep it on the door's box alone.")
+    say(f"Wrote {out}, with the secret key {key!r}. Keep it on the door's box alone.")
 
 
 @door.command()
@@ -112,7 +114,7 @@ def watch(
                     print_json(event.model_dump())
                 case Alarm():
                     about = " ".join(filter(None, (event.alarm, event.person, event.reader, event.detail)))
-                    print(f"{event.time} {event.door or 'site'}: ALARM {about}", flush=True)
+                    say(f"{event.time} {event.door or 'site'}: ALARM {about}")
                 case AlarmCleared():
                     print(f"The alarm {event.id} was acknowledged.", flush=True)
                 case Verdict():
@@ -227,4 +229,4 @@ def _show(verdict: Verdict, json: bool) -> None:
     if json:
         print_json(decision.model_dump() | {"opened": verdict.opens, "refusal": verdict.refusal})
     else:
-        print(f"{decision.time} {verdict}", flush=True)
+        say(f"{decision.time} {verdict}")

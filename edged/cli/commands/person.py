@@ -9,7 +9,7 @@ from typing import Annotated, Any, cast
 
 import typer
 
-from edged.admin import people, records
+from edged.admin import people, records, tokens
 from edged.admin.site import Site
 from edged.cli import staff_import
 from edged.cli.options import (
@@ -18,6 +18,7 @@ from edged.cli.options import (
     PersonArgument,
     SiteOption,
     YesOption,
+    card_number,
     limit_option,
     open_site,
 )
@@ -51,7 +52,10 @@ Consent = Annotated[
     date | None,
     typer.Option(parser=date.fromisoformat, metavar="YYYY-MM-DD", help="When they consented to enrolment."),
 ]
-Card = Annotated[int | None, typer.Option(help="Their card's number, in place of any others.")]
+Card = Annotated[
+    int | None,
+    typer.Option(parser=card_number, metavar="NUMBER", help="Their card's number, in place of any others."),
+]
 EmployeeId = Annotated[str | None, typer.Option(help="What staff lists know them by.")]
 Require = Annotated[str | None, typer.Option(help="Their own factor rule, in place of a door's.")]
 Doors = Annotated[
@@ -225,6 +229,8 @@ def _show_rules(site: Site, person: Person, require: str | None) -> None:
         usual = site.config.doors[door].requirement
         compared = "as everyone does" if rule == usual else f"in place of {usual}"
         print(f"At door {door} they show {rule}, {compared}.")
+    if require and tokens.has_short_pin(site, person):
+        remark("warning: their PIN may be too short for this rule. Give a new one with `edged pin issue`.")
 
 
 def _has(record: records.Record) -> str:

@@ -54,7 +54,7 @@ def group_remove(name: str, site: SiteOption = DEFAULT_SITE) -> None:
     """Remove a group, with its rules and memberships."""
     here = open_site(site)
     rules.remove_group(here, name)
-    print(f"Removed the group {name}.")
+    say(f"Removed the group {name}.")
     _warn_shut_out(here)
 
 
@@ -107,19 +107,21 @@ def rule_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None
 @holiday.command("add")
 def holiday_add(days: Days, site: SiteOption = DEFAULT_SITE) -> None:
     """Add holidays."""
-    rules.set_holidays(open_site(site), _dates(days), closed=True)
+    rules.set_holidays(open_site(site), dates := _dates(days), closed=True)
+    print(f"Days that are now holidays: {len(set(dates))}.")
 
 
 @holiday.command("remove")
 def holiday_remove(days: Days, site: SiteOption = DEFAULT_SITE) -> None:
     """Remove holidays."""
-    rules.set_holidays(open_site(site), _dates(days), closed=False)
+    rules.set_holidays(open_site(site), dates := _dates(days), closed=False)
+    print(f"Days that are no longer holidays: {len(set(dates))}.")
 
 
 @holiday.command("list")
 def holiday_list(site: SiteOption = DEFAULT_SITE) -> None:
     """List the holidays."""
-    for day in rules.policy(open_site(site)).holidays:
+    for day in sorted(rules.policy(open_site(site)).holidays):
         print(f"{day:%Y-%m-%d %a}")
 
 
@@ -207,9 +209,9 @@ def explain_(
 def _dates(texts: list[str]) -> list[date]:
     days = []
     for text in texts:
-        start, _, end = text.partition("..")
+        start, dots, end = text.partition("..")
         try:
-            first, last = date.fromisoformat(start), date.fromisoformat(end or start)
+            first, last = date.fromisoformat(start), date.fromisoformat(end if dots else start)
         except ValueError:
             raise typer.BadParameter(
                 f"{text!r} is not a day such as 2027-12-24, or two joined by '..'."

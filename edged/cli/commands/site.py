@@ -32,7 +32,7 @@ def init(
 ) -> None:
     """Make a site: its configuration, keys and store."""
     setup.init(Site(site), simulated=simulated, require=require, time_zone=time_zone)
-    print(f"Made the site {site}, with the door front. Start its service or `edged run`, then enrol.")
+    say(f"Made the site {site}, with the door front. Start its service or `edged run`, then enrol.")
 
 
 @app.command()

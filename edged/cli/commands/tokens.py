@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from edged.admin import people, tokens
-from edged.cli.options import DEFAULT_SITE, JsonOption, PersonArgument, SiteOption, open_site
+from edged.cli.options import DEFAULT_SITE, JsonOption, PersonArgument, SiteOption, card_number, open_site
 from edged.cli.output import print_json
 
 app = typer.Typer()
@@ -30,7 +30,7 @@ def card_add(
         raise typer.BadParameter("give either the card's number or --reader.")
     here = open_site(site)
     holder = people.named(here, person)
-    value = tokens.last_unknown_card(here, reader) if reader else _number(number or "")
+    value = tokens.last_unknown_card(here, reader) if reader else card_number(number or "")
     tokens.add_card(here, holder.id, value)
     print(f"Card {value} is now {holder.name}'s.")
 
@@ -44,8 +44,8 @@ def card_remove(
     """Take a card back. It opens nothing from now on."""
     here = open_site(site)
     holder = people.named(here, person)
-    tokens.remove_card(here, holder.id, _number(number))
-    print(f"Card {_number(number)} is no longer {holder.name}'s.")
+    tokens.remove_card(here, holder.id, card_number(number))
+    print(f"Card {card_number(number)} is no longer {holder.name}'s.")
 
 
 @pin.command()
@@ -74,9 +74,3 @@ def pin_remove(person: PersonArgument, site: SiteOption = DEFAULT_SITE) -> None:
     holder = people.named(here, person)
     tokens.remove_pins(here, holder.id)
     print(f"{holder.name} has no PIN now.")
-
-
-def _number(text: str) -> int:
-    from edged.admin.staff_list import card_number
-
-    return card_number(text)
