@@ -32,7 +32,11 @@ def verify(site: Site) -> int:
     store = site.may("see history")
     store.acts.relay()
     store.watch()
-    rows = store.audit.verify()
+    try:
+        rows = store.audit.verify()
+    except StoreError as error:
+        store.alarms.raise_("damage", error.cause)
+        raise
     for alarm in store.alarms.open():
         if alarm.doubts_the_store:
             cause = f"the audit log is whole, but {alarm.detail}"

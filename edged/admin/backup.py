@@ -5,7 +5,7 @@ import functools
 import itertools
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,8 +16,7 @@ from edged.admin.site import Site
 from edged.domain.errors import EdgedError
 from edged.domain.progress import Progress, silent
 from edged.host import files
-from edged.store import archive, inspection, opening
-from edged.store.crypto import StoreError
+from edged.store import archive, inspection
 from edged.store.database import DatabaseError
 from edged.store.inspection import Flaw
 from edged.store.store import AUDIT_FILE, BACKUP_LOCK, BACKUP_SCRATCH, STORE_FILE
@@ -25,7 +24,6 @@ from edged.store.store import AUDIT_FILE, BACKUP_LOCK, BACKUP_SCRATCH, STORE_FIL
 MIN_PASSPHRASE = 8
 _DATED = "edged-????????T??????Z"
 _GOOD, _DAMAGED = ".backup", ".damaged.backup"
-_TRIES = 3  # the site key may be rotated during one
 
 
 class Manifest(BaseModel):
@@ -54,6 +52,7 @@ def make(site: Site, target: Path, passphrase: str, keep: int = 14, progress: Pr
         raise EdgedError(
             "the passphrase is too short to protect biometrics", f"Use {MIN_PASSPHRASE} characters or more"
         )
+    store.watch()
     if target.is_file() and target.stat().st_size and not archive.is_backup(target):
         raise EdgedError(f"{target} exists and is not a backup", "Choose another name")
     try:
@@ -73,6 +72,7 @@ def make(site: Site, target: Path, passphrase: str, keep: int = 14, progress: Pr
 def _make(site: Site, target: Path, passphrase: str, keep: int, progress: Progress) -> Written:
     with _scratch(site) as folder:
         site_key, flaws = _checked_copy(site, folder)
+        flaws += [Flaw(one.alarm, one.detail) for one in site.store.alarms.open() if one.doubts_the_store]
         now, suffix = datetime.now(UTC), _DAMAGED if flaws else _GOOD
         if target.is_dir():
             file = target / f"edged-{now:%Y%m%dT%H%M%SZ}{suffix}"
@@ -105,15 +105,8 @@ def _reader_keys(site: Site) -> dict[str, str]:
 
 
 def _checked_copy(site: Site, folder: Path) -> tuple[bytes, list[Flaw]]:
-    for _ in range(_TRIES):
-        site.store.copy_to(folder)
-        with suppress(StoreError):
-            copy = opening.open_store(folder, site.key_file)
-            try:
-                return copy.keyring.site_key(), inspection.flaws(copy)
-            finally:
-                copy.close()
-    raise StoreError("the copy of the store cannot be opened with the site key", "Find the cause", "doctor")
+    with closing(site.store.copy_to(folder)) as copy:
+        return copy.keyring.site_key(), inspection.flaws(copy)
 
 
 def _chunks(parts: list[Path], progress: Progress) -> Iterator[bytes]:

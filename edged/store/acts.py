@@ -9,28 +9,27 @@ import json
 import time
 from collections.abc import Iterator
 from contextvars import ContextVar
-from pathlib import Path
 
 from edged.domain.events import EventKind
-from edged.host import files
 from edged.store import crypto
 from edged.store.audit import Audit
 from edged.store.database import Database
+from edged.store.marks import Mark
 
 _BATCH = 200  # about 5 ms of the log's time
 _PAUSE_S = 0.003  # in which a waiting decision takes its turn
 
 
 class Acts:
-    """`mark_file` repeats the last relayed number, in case both files are replaced together."""
+    """`mark` repeats the last relayed number, in case both files are replaced together."""
 
-    def __init__(self, store: Database, log: Database, audit: Audit, key: bytes, mark_file: Path) -> None:
+    def __init__(self, store: Database, log: Database, audit: Audit, key: bytes, mark: Mark) -> None:
         self._actor = ContextVar("actor", default="edged")
         self._db = store
         self._log = log
         self._audit = audit
         self._key = key
-        self._mark_file = mark_file
+        self._mark = mark
 
     @property
     def actor(self) -> str:
@@ -49,7 +48,7 @@ class Acts:
         """In the transaction that makes the change."""
         row = (self._made() + 1, time.time(), kind, json.dumps({"actor": self.actor} | body, default=str))
         self._db.run("INSERT INTO acts VALUES (?, ?, ?, ?, ?)", *row, crypto.sign(self._key, *row))
-        self._db.put("acts", row[0])
+        self._count(row[0])
 
     def relay(self) -> None:
         """Each act reaches the log exactly once, whoever relays it and wherever that is cut short."""
@@ -65,8 +64,7 @@ class Acts:
             if len(rows) == _BATCH:
                 time.sleep(_PAUSE_S)
             else:
-                with contextlib.suppress(OSError):  # a full disk: the mark may lag
-                    files.write_private(self._mark_file, b"%d\n" % self._relayed())
+                self._mark.write(self._furthest())
 
     def drop_relayed(self) -> None:
         self._db.run("DELETE FROM acts WHERE number <= ?", self._relayed())
@@ -76,16 +74,20 @@ class Acts:
         return max(0, self._furthest() - self._made())  # read in this order, since both only rise
 
     def skip_lost(self) -> None:
-        self._db.put("acts", max(self._furthest(), self._made()))
+        if lost := self.lost():
+            self._count(self._made() + lost)
 
     def _furthest(self) -> int:
-        try:
-            return max(int(self._mark_file.read_text()), self._relayed())
-        except (OSError, ValueError):
-            return self._relayed()
+        return max(self._mark.read()[0], self._relayed())
 
     def _made(self) -> int:
-        return int(self._db.get("acts") or 0)
+        """A count that was altered is 0, so that an older copy cannot be passed off as the newest."""
+        made, mac = self._db.get("acts"), self._db.get("acts_mac")
+        return int(made) if mac == crypto.sign(self._key, "acts", made) else 0
+
+    def _count(self, made: int) -> None:
+        sql = "INSERT OR REPLACE INTO meta VALUES ('acts', ?), ('acts_mac', ?)"
+        self._db.run(sql, made, crypto.sign(self._key, "acts", made))
 
     def _relayed(self) -> int:
         return int(self._log.get("relayed") or 0)

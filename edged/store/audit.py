@@ -1,6 +1,7 @@
 """The audit log: a keyed chain of rows, with a sealed mark at each end."""
 
 import bisect
+import itertools
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +13,11 @@ from edged.domain.ids import new_id
 from edged.store import crypto
 from edged.store.crypto import StoreError
 from edged.store.database import Database, DatabaseError
+from edged.store.marks import Mark
 
 _PAGE = 2000
+_NO_END = 2**62
+_RETIRED_AT_ONCE = 500  # rows: about 10 ms of the log's time
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,11 @@ class Audit:
     Each incarnation of the box links its rows under a key of its own. `trusted` says whether the clock is.
     """
 
-    def __init__(self, database: Database, key: bytes, trusted: Callable[[], bool]) -> None:
+    def __init__(self, database: Database, key: bytes, trusted: Callable[[], bool], mark: Mark) -> None:
         self._db = database
         self._key = key
         self._trusted = trusted
+        self._furthest = mark
 
     def start(self) -> None:
         for end in ("head", "tail"):
@@ -74,6 +79,21 @@ class Audit:
     def last_seq(self) -> int:
         return int(self._db.value("SELECT max(seq) FROM audit") or 0)
 
+    def rolled_back(self) -> bool:
+        """Whether the log lacks a row that it is known to have had."""
+        seq, mac = self._furthest.read()
+        try:
+            stored = self._db.value("SELECT mac FROM audit WHERE seq = ?", seq)
+        except DatabaseError:  # that is damage, which has an alarm of its own
+            return False
+        return bool(seq) and stored != mac and seq > (self._marked("tail") or (0,))[0]
+
+    def note_progress(self, *, afresh: bool = False) -> None:
+        """Remember the last row outside the log. `afresh` takes a log that was rolled back as it stands."""
+        if not self._db.in_transaction and (afresh or not self.rolled_back()):
+            last = self._db.run("SELECT seq, mac FROM audit ORDER BY seq DESC LIMIT 1").fetchall()
+            self._furthest.write(*last[0] if last and isinstance(last[0][1], bytes) else (0, b""))
+
     def events(self, wanted: Filter = Filter(), unreadable: list[int] | None = None) -> Iterator[Event]:
         """Oldest first, a page at a time, so that a slow reader holds nothing up.
 
@@ -82,9 +102,13 @@ class Audit:
         where, values = _where(wanted)
         sql = f"SELECT seq, time, kind, body FROM audit WHERE seq > ? AND seq <= ? {where} ORDER BY seq"
         after, last = max(wanted.after, (self._marked("tail") or (0,))[0]), self._head()[0]
-        spans = [(start, min(start + _PAGE, last)) for start in reversed(range(after, last, _PAGE))]
+        spans = [(after, last)]
         while spans:
             start, end = spans.pop()
+            if end - start > _PAGE:
+                start = self._before_next(start)
+                spans += [(start + _PAGE, end)] * (start + _PAGE < end)
+                end = min(start + _PAGE, end)
             try:
                 found = [_event(row) for row in self._db.run(sql, start, end, *values).fetchall()]
             except (DatabaseError, ValueError, TypeError):
@@ -110,25 +134,35 @@ class Audit:
         return last[0] - first
 
     def has_older(self, before: float) -> bool:
-        oldest = self._db.value("SELECT time FROM audit WHERE vouched ORDER BY seq LIMIT 1")
-        return oldest is not None and bool(oldest < before)
+        return self._last_older(before) is not None
 
     def retire(self, before: float) -> int:
-        """Drop some of the oldest rows. Only a time that was vouched for shows that a row is old."""
+        """Drop some of the oldest rows, and say how many."""
         with self._db.transaction():
-            oldest = self._db.value("SELECT min(seq) FROM audit")
-            end = self._db.value(
-                "SELECT max(seq) FROM (SELECT seq, time FROM audit WHERE vouched ORDER BY seq LIMIT ?) "
-                "WHERE time < ?",
-                _PAGE // 4,
-                before,
-            )
+            oldest, end = self._db.value("SELECT min(seq) FROM audit"), self._last_older(before)
             if end is None:
                 return 0
             self._mark("tail", *self._walk(end)[1])  # so tampering is never retired out of sight
             self._db.run("DELETE FROM audit WHERE seq <= ?", end)
             self.append("audit_retire", through=end)
         return int(end - oldest + 1)
+
+    def _last_older(self, before: float) -> int | None:
+        """The end of the log's first run of old rows.
+
+        Only a time that was vouched for shows a row's age, and one in the future was vouched for wrongly.
+        """
+        sql = "SELECT seq, time FROM audit WHERE vouched AND time <= ? ORDER BY seq LIMIT ?"
+        rows = self._db.run(sql, time.time(), _RETIRED_AT_ONCE).fetchall()
+        return max((seq for seq, _ in itertools.takewhile(lambda row: row[1] < before, rows)), default=None)
+
+    def _before_next(self, seq: int) -> int:
+        """Skips a gap in the numbers, which one flipped bit can make endless."""
+        try:
+            following = self._db.value("SELECT min(seq) FROM audit WHERE seq > ?", seq)
+        except DatabaseError:
+            return seq
+        return _NO_END if following is None else max(seq, int(following) - 1)
 
     def _head(self) -> tuple[int, bytes]:
         # A damaged head must not lock people out, nor be healed: the chain breaks here for good.
@@ -142,7 +176,7 @@ class Audit:
         (seq, mac), link = tail, self._linker()
         sql = "SELECT seq, time, vouched, kind, body, mac FROM audit WHERE seq <= ? ORDER BY seq"
         try:
-            for *row, stored in self._db.run(sql, 2**62 if end is None else end):
+            for *row, stored in self._db.run(sql, _NO_END if end is None else end):
                 seq, mac = seq + 1, link(mac, tuple(row))
                 if row[0] != seq:
                     raise _broken(f"row {seq} is missing")

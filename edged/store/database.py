@@ -1,6 +1,7 @@
 """One SQLite file as the store uses it: a connection for each thread, and durable transactions."""
 
 import fcntl
+import functools
 import sqlite3
 import threading
 import time
@@ -15,6 +16,9 @@ from edged.store.crypto import StoreError
 
 DatabaseError = sqlite3.DatabaseError
 _TURN_POLL_S = 0.001
+_TEXT = functools.partial(
+    str, encoding="utf-8", errors="replace"
+)  # a flipped bit spoils one row, not a query
 
 
 class Database:
@@ -136,6 +140,7 @@ class Database:
         if not hasattr(self._local, "connection"):
             uri = f"{self.path.absolute().as_uri()}?mode=rw"
             connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=self._patience_s)
+            connection.text_factory = _TEXT
             for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
             self._local.connection = connection

@@ -13,6 +13,7 @@ from edged.store.acts import Acts
 from edged.store.changes import Changes
 from edged.store.database import Database
 from edged.store.people import People
+from edged.store.signed import Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class Enrolments:
         self._acts = acts
         self._changes = changes
         self._people = people
+        self._tally = Tally(database, key, "enrolments")
 
     def all(self, trait: Trait | None = None) -> list[Enrolment]:
         """Oldest first."""
@@ -61,6 +63,14 @@ class Enrolments:
     def altered(self) -> set[str]:
         """The people who have such a row."""
         return {row[1] for row in self._db.run("SELECT * FROM enrolments") if not self._sound(row)}
+
+    def whole(self) -> bool:
+        """False if a row was deleted, or a removed one was put back."""
+        with self._db.transaction(write=False):
+            return self._tally.agrees(self._ids())
+
+    def accept(self) -> None:
+        self._tally.reset(self._ids())
 
     def head_count(self, factors: Collection[str]) -> int:
         """How many people have one of these traits enrolled, or a PIN if that is among them."""
@@ -94,14 +104,17 @@ class Enrolments:
         self._db.run(
             "INSERT INTO enrolments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, crypto.sign(self._key, *row)
         )
+        self._tally.toggle(one.id.encode())
         self._changes.note(one.trait, one.id)
 
     def delete(self, enrolment_id: str) -> None:
         """`Store.unenrol` is the whole removal."""
-        sql = "DELETE FROM enrolments WHERE id = ? RETURNING person, trait"
-        for person, trait in self._db.run(sql, enrolment_id).fetchall():
-            self._changes.note(trait, enrolment_id, removed=True)
-            self._acts.add("unenrol", person=person, trait=trait, enrolment=enrolment_id)
+        for row in self._db.run("DELETE FROM enrolments WHERE id = ? RETURNING *", enrolment_id).fetchall():
+            self._tally.toggle(enrolment_id.encode())
+            if not self._sound(row):  # the damage may be in its id
+                self.accept()
+            self._changes.note(row[2], enrolment_id, removed=True)
+            self._acts.add("unenrol", person=row[1], trait=row[2], enrolment=enrolment_id)
 
     def frames(self, enrolment: Enrolment) -> list[StoredFrame]:
         """Empty if it has been removed meanwhile."""
@@ -130,6 +143,9 @@ class Enrolments:
                 sealed = crypto.seal(key, context(enrolment, f"{extractor}/{version}"), _pack(templates))
                 sql = "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)"
                 self._db.run(sql, enrolment.id, extractor, version, sealed)
+
+    def _ids(self) -> list[bytes]:
+        return [id_ for (id_,) in self._db.run("SELECT CAST(id AS BLOB) FROM enrolments")]
 
     def _open(self, enrolment: Enrolment, what: str, sealed: bytes) -> list[bytes]:
         return _unpack(crypto.unseal(self._people.key(enrolment.person), context(enrolment, what), sealed))

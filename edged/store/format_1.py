@@ -5,14 +5,15 @@ Cut short at any point, the store is still of format 1, and the upgrade starts a
 """
 
 import contextlib
+import hashlib
 import json
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from edged.access.policy import Policy
-from edged.domain.ids import new_id
 from edged.domain.people import EVERY_DOOR, Person
 from edged.host import files
 from edged.store import crypto, schema
@@ -20,9 +21,10 @@ from edged.store.database import Database
 from edged.store.enrolments import Enrolment, context
 from edged.store.keyring import Keyring
 from edged.store.keys import Key
-from edged.store.store import AUDIT_FILE, SNAPSHOTS, Store
+from edged.store.store import AUDIT_FILE, AUDIT_MARK, SNAPSHOTS, Store
 
 _REPLACED = ("templates", "frames", "enrolments", "people", "keys")
+_REPLACED_LOG = "replaced-audit.db"
 _PERSON = TypeAdapter(Person)
 
 
@@ -32,13 +34,15 @@ def upgrade(records: Database, key_file: Path) -> None:
     with records.transaction():
         if records.value("PRAGMA user_version") != 1:  # another process was quicker
             return
-        _keep_copy(records.path)
+        _keep_copy(records.path, folder / SNAPSHOTS / "format-1.db")
+        if (folder / AUDIT_MARK).exists() and (folder / AUDIT_FILE).exists():  # an old store was put back
+            _keep_copy(folder / AUDIT_FILE, folder / _REPLACED_LOG)
         for table in _REPLACED:
             records.run(f"ALTER TABLE {table} RENAME TO old_{table}")
         records.make(schema.STORE)
         keyring.create(site_key)
         with Database.created(folder / AUDIT_FILE, schema.AUDIT) as log:
-            store = Store(records, log, key_file)
+            store = Store(records, log, keyring)
             _move_log(records, log, store)
             store.begin()
             _move_people(records, log, store, site_key)
@@ -51,15 +55,18 @@ def upgrade(records: Database, key_file: Path) -> None:
     records.checkpoint("TRUNCATE")
 
 
-def _keep_copy(path: Path) -> None:
-    snapshots = path.parent / SNAPSHOTS
-    snapshots.mkdir(mode=0o700, exist_ok=True)
-    files.adopt(snapshots)
-    for leftover in snapshots.glob("format-1.db*"):
+def enrolment_id(person_id: str, number: int) -> str:
+    """The global id of what format 1 numbered. Every upgrade of one site's backups gives the same."""
+    return "e" + hashlib.sha256(f"{person_id}/{number}".encode()).hexdigest()[:16]
+
+
+def _keep_copy(path: Path, copy: Path) -> None:
+    copy.parent.mkdir(mode=0o700, exist_ok=True)
+    files.adopt(copy.parent)
+    for leftover in copy.parent.glob(f"*{copy.name}*"):
         leftover.unlink()
-    reader = Database(path, 1.0)
-    reader.copy_to(snapshots / "format-1.db")
-    reader.close()
+    with closing(Database(path, 1.0)) as reader:
+        reader.copy_to(copy)
 
 
 def _move_log(records: Database, log: Database, store: Store) -> None:
@@ -104,7 +111,7 @@ def _person(record: bytes) -> Person:
 
 
 def _move_enrolment(records: Database, store: Store, key: bytes, old: Enrolment) -> None:
-    new = replace(old, id=new_id("e"))
+    new = replace(old, id=enrolment_id(old.person, int(old.id)))
     store.enrolments.write(new)
 
     def moved(what: str, sealed: bytes) -> bytes:

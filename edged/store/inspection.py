@@ -16,22 +16,26 @@ class Flaw:
 
 
 def quick_flaws(store: Store) -> list[Flaw]:
-    """In people's records and enrolment rows. It takes about a second for 100,000 people."""
-    flaws = [
-        Flaw("damage", "their record is damaged or was altered", id_)
-        for id_ in store.people.everyone().damaged
-    ]
-    if not flaws and not store.people.whole():
-        flaws.append(Flaw("tampering", "a person's record was deleted, or an earlier one was put back"))
-    altered = sorted(store.enrolments.altered())
-    return flaws + [Flaw("tampering", "an enrolment of theirs was altered", id_) for id_ in altered]
+    """In the log's pages, people's records and enrolment rows: all but the pictures, which are most of it."""
+    return [Flaw("damage", detail) for detail in store.page_damage(log_only=True)] + _in_rows(store)
+
+
+def _in_rows(store: Store) -> list[Flaw]:
+    damaged, altered = store.people.damaged(), sorted(store.enrolments.altered())
+    found = [Flaw("damage", "their record is damaged or was altered", id_) for id_ in damaged]
+    found += [Flaw("tampering", "an enrolment of theirs was altered", id_) for id_ in altered]
+    if not damaged and not store.people.whole():
+        found.append(Flaw("tampering", "a person's record was deleted, or an earlier one was put back"))
+    if not altered and not store.enrolments.whole():
+        found.append(Flaw("tampering", "an enrolment was deleted, or a removed one was put back"))
+    return found
 
 
 def flaws(store: Store) -> list[Flaw]:
     """In every page, record, frame and audit row."""
     found = [Flaw("damage", detail) for detail in store.page_damage()]
     try:
-        found += quick_flaws(store)
+        found += _in_rows(store)
         named = {flaw.person for flaw in found}
         for enrolment in store.enrolments.all():
             try:

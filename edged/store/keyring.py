@@ -30,6 +30,12 @@ class Keyring:
             self._site_keys[wanted] = crypto.read_key(self.key_file, wanted)
         return self._site_keys[wanted]
 
+    def for_copy(self, database: Database) -> "Keyring":
+        """One for a copy of the store, which still opens if the site key is rotated meanwhile."""
+        keyring = Keyring(database, self.key_file)
+        keyring._site_keys = dict(self._site_keys)
+        return keyring
+
     def secret(self, purpose: str, *, shared: bool = False) -> bytes:
         """A key for one purpose that outlives rotations of the site key."""
         name = _SECRETS[shared]

@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict, dataclass, replace
 
+from edged.domain import names
 from edged.domain.errors import ConflictError, NotFoundError
 from edged.store.acts import Acts
 from edged.store.changes import Changes
@@ -35,7 +36,11 @@ class Keys:
         return Key(**stored) if stored and stored["revoked"] is None else None
 
     def find(self, name: str) -> Key | None:
-        return next((key for key in self.all() if key.name == name and key.revoked is None), None)
+        """Format 1 kept invisible marks in a name, which nobody can type."""
+        live = [key for key in self.all() if key.revoked is None]
+        return next((key for key in live if key.name == name), None) or next(
+            (key for key in live if not key.name.isascii() and names.key(key.name) == names.key(name)), None
+        )
 
     def named(self, name: str) -> Key:
         if key := self.find(name):

@@ -17,8 +17,9 @@ def create(folder: Path, key_file: Path) -> Store:
         Database.created(folder / STORE_FILE, schema.STORE) as records,
         Database.created(folder / AUDIT_FILE, schema.AUDIT) as log,
     ):
-        Keyring(records, key_file).create(site_key)
-        store = Store(records, log, key_file)
+        keyring = Keyring(records, key_file)
+        keyring.create(site_key)
+        store = Store(records, log, keyring)
         store.audit.start()
         store.begin()
     return open_store(folder, key_file)
@@ -45,4 +46,4 @@ def _open(folder: Path, key_file: Path, before_upgrade: Callable[[], None]) -> S
         format_1.upgrade(records, key_file)
     log = Database(folder / AUDIT_FILE, AUDIT_PATIENCE_S)
     log.run("PRAGMA journal_mode = WAL").fetchall()
-    return Store(records, log, key_file)
+    return Store(records, log, Keyring(records, key_file))

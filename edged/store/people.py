@@ -18,7 +18,7 @@ from edged.store.signed import Tally
 
 TagKind = Literal["name", "card", "pin", "qr", "employee", "visitor"]
 _RECORD = TypeAdapter(Person)
-_IDENTIFYING = ("name", "cards", "pins", "code", "employee_id")
+_IDENTIFYING = ("name", "cards", "added_cards", "pins", "code", "employee_id")
 _NONCE = "substr(record, 1, 12)"  # new with each version of a record
 
 
@@ -48,6 +48,10 @@ class People:
     def all(self) -> list[Person]:
         """Those whose records are sound."""
         return self.everyone().people
+
+    def damaged(self) -> list[str]:
+        """The ids of the others."""
+        return [id_ for id_, person in self._select("1") if person is None]
 
     def by_id(self, person_id: str) -> Person | None:
         """None if there is no such person, or their record is damaged."""
@@ -96,8 +100,11 @@ class People:
 
     def delete(self, person_id: str) -> None:
         """Destroys their key and record. `Store.erase` is the whole removal."""
+        damaged = self.by_id(person_id) is None
         rows = self._db.run(f"DELETE FROM people WHERE id = ? RETURNING {_NONCE}", person_id).fetchall()
         self._tally.toggle(*(nonce for (nonce,) in rows))
+        if damaged:  # the damage may be in the very bytes that the tally knows it by
+            self.accept()
         self._changes.note("person", person_id, removed=True)
         self._acts.add("person_remove", person=person_id)
 

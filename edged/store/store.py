@@ -25,6 +25,7 @@ from edged.store.doorways import Doorways
 from edged.store.enrolments import Enrolments
 from edged.store.keyring import Keyring
 from edged.store.keys import Keys
+from edged.store.marks import Mark
 from edged.store.models import Models
 from edged.store.people import People
 from edged.store.rules import Rules
@@ -32,6 +33,8 @@ from edged.store.signed import SignedRows
 
 STORE_FILE = "store.db"
 AUDIT_FILE = "audit.db"
+ACTS_MARK = "keys/acts"
+AUDIT_MARK = "keys/audit"
 SNAPSHOTS = "snapshots"  # copies from before an upgrade, which erasure must reach
 BACKUP_SCRATCH = ".backup"  # holds a copy while a backup is being made
 BACKUP_LOCK = ".backup.lock"
@@ -42,26 +45,22 @@ AUDIT_PATIENCE_S = 10.0
 class Store:
     """Safe on any thread, and beside other processes. `edged.store.opening` makes and opens one."""
 
-    def __init__(
-        self,
-        records: Database,
-        log: Database,
-        key_file: Path,
-        read_clock: Callable[[], host_clock.Reading] = host_clock.read,
-    ) -> None:
+    def __init__(self, records: Database, log: Database, keyring: Keyring) -> None:
         self.folder = records.path.parent
         self._db, self._log = records, log
-        self.keyring = keyring = Keyring(records, key_file)
+        self.keyring = keyring
         key = keyring.secret("rows")
         self._signed = {
             **{family: SignedRows(records, key, family) for family in ("rules", "keys")},
             **{family: SignedRows(log, key, family) for family in ("doorways", "alarms")},
         }
-        self.clock = Clock(SignedRows(log, key, "clock"), read_clock)
-        self.audit = Audit(log, keyring.secret("audit"), lambda: self.clock.read().trusted)
+        self.clock = Clock(SignedRows(log, key, "clock"), host_clock.read)
+        self.audit = Audit(
+            log, keyring.secret("audit"), lambda: self.clock.read().trusted, Mark(self.folder / AUDIT_MARK)
+        )
         self.alarms = Alarms(log, self.audit, self._signed["alarms"])
         self.doorways = Doorways(log, self._signed["doorways"])
-        self.acts = Acts(records, log, self.audit, key, self.folder / "keys" / "acts")
+        self.acts = Acts(records, log, self.audit, key, Mark(self.folder / ACTS_MARK))
         self.changes = Changes(records)
         self.people = People(records, keyring, self.acts, self.changes)
         self.enrolments = Enrolments(records, key, self.acts, self.changes, self.people)
@@ -77,7 +76,7 @@ class Store:
     def begin(self) -> None:
         """Of a store that has just got its tables."""
         self._db.put("box", new_id("b"))
-        self.accept()
+        self._seal()
         self.audit.reincarnate()
 
     @contextmanager
@@ -109,17 +108,24 @@ class Store:
         It never waits for a change to the records, and draws on the reserved space if the disk is full.
         """
 
-        def attempt() -> None:
+        def attempt() -> bool:
             with self._log.transaction():
+                before = self.doorways.locked()
                 write()
+                return self.doorways.locked() != before
 
-        reserve.with_room(self.folder, attempt, self._log)
+        if reserve.with_room(self.folder, attempt, self._log):
+            self.audit.note_progress()  # so that no older copy of the log ends a lock-down
 
     def policy(self) -> Policy:
+        in_doubt = (
+            not all(self._signed[family].read().whole for family in ("doorways", "alarms"))
+            or bool(self.acts.lost())
+            or self.audit.rolled_back()
+            or any(alarm.doubts_the_store for alarm in self.alarms.open())
+        )
         policy = self.rules.read()
-        in_doubt = policy.in_doubt or not self._signed["doorways"].read().whole or bool(self.acts.lost())
-        in_doubt = in_doubt or any(alarm.doubts_the_store for alarm in self.alarms.open())
-        return replace(policy, locked=self.doorways.locked(), in_doubt=in_doubt)
+        return replace(policy, locked=self.doorways.locked(), in_doubt=in_doubt or policy.in_doubt)
 
     def watch(self) -> None:
         """Raise an alarm if signed rows were altered, or the store was replaced by an older copy."""
@@ -127,14 +133,18 @@ class Store:
             self.alarms.raise_("tampering", f"stored {' and '.join(altered)} were altered, added or deleted")
         if lost := self.acts.lost():
             self.alarms.raise_("rollback", f"the store is an older copy, which lacks the last {lost} changes")
+        elif self.audit.rolled_back():
+            self.alarms.raise_(
+                "rollback", "the audit log is an older copy, so a lock-down may have been lost"
+            )
+        self.audit.note_progress()
 
     def accept(self) -> None:
         """Take the store as it stands, without the signed rows that were altered."""
         with self._db.transaction():
-            self.people.accept()
+            self._seal()
             self.acts.skip_lost()
-            for rows in self._signed.values():
-                rows.accept()
+        self.audit.note_progress(afresh=True)
 
     def erase(self, person_id: str) -> None:
         """Destroy a person's key, record, frames and templates, and the models that learnt from them."""
@@ -149,11 +159,13 @@ class Store:
         self._ask_scrub()
 
     def rotate_site_key(self, actor: str) -> None:
-        with self.changing(actor):
-            self.keyring.begin_rotation()
-            self._ask_scrub()
-            self.acts.add("site_key_rotate")
-        self.keyring.end_rotation()
+        try:
+            with self.changing(actor):
+                self.keyring.begin_rotation()
+                self._ask_scrub()
+                self.acts.add("site_key_rotate")
+        finally:
+            self.keyring.end_rotation()
 
     def scrub(self, patience_s: float = 20.0) -> None:
         """Finish an erasure: drop the snapshots and the write-ahead log, which hold the old pages."""
@@ -185,18 +197,29 @@ class Store:
     def keep_reserve(self) -> None:
         reserve.top_up(self._log)
 
-    def page_damage(self) -> list[str]:
-        return [found for database in (self._db, self._log) if (found := database.damage())]
+    def page_damage(self, *, log_only: bool = False) -> list[str]:
+        databases = (self._log,) if log_only else (self._db, self._log)
+        return [found for database in databases if (found := database.damage())]
 
-    def copy_to(self, folder: Path) -> None:
+    def copy_to(self, folder: Path) -> "Store":
         """The log is copied first, so that it never knows of more changes than the records hold."""
         self._log.copy_to(folder / AUDIT_FILE)
-        self._db.copy_to(folder / STORE_FILE)
+        with self.reading():  # a rotation keeps the old key until its readers have gone
+            self.keyring.site_key()
+            self._db.copy_to(folder / STORE_FILE)
+        records = Database(folder / STORE_FILE, 0.0)
+        return Store(records, Database(folder / AUDIT_FILE, 0.0), self.keyring.for_copy(records))
 
     def close(self) -> None:
         """Close this thread's connections."""
         self._db.close()
         self._log.close()
+
+    def _seal(self) -> None:
+        self.people.accept()
+        self.enrolments.accept()
+        for rows in self._signed.values():
+            rows.accept()
 
     def _ask_scrub(self) -> None:
         """Part of the erasing transaction, so that a crash cannot leave the scrubbing undone."""

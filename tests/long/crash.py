@@ -15,23 +15,19 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from unittest import mock
 
-from edged.recognition.warm_up import warm_up
+from edged.admin import live, people, restore
 from edged.domain.errors import EdgedError
 from edged.recognition import methods
-from edged.admin import backup, live
-from edged.store import schema
+from edged.recognition.warm_up import warm_up
 from tests.rig import Rig, cli, picture, until
+from tests.store import released
 
 FORK = multiprocessing.get_context("forkserver")
 FORK.set_forkserver_preload(["edged.daemon.daemon", "edged.traits.finger.method", "tests.rig"])
-LATER_FORMAT = (*schema.MIGRATIONS, ("CREATE TABLE later AS SELECT * FROM frames", "DELETE FROM templates"))
 
 
-def victim(words, later_format, pipe):
-    if later_format:
-        schema.MIGRATIONS = LATER_FORMAT
+def victim(words, pipe):
     cli("--help")
     if words[0] == "enrol":
         warm_up(methods.load(methods.DEFAULTS["finger"]))
@@ -46,17 +42,18 @@ class Crashes:
         self.durations_s = {}
         self.enrolled = {}
         self.subject = 0
+        self.released = released.unpack(rig.folder.with_name("released"))
 
-    def start(self, words, later_format=False):
+    def start(self, words):
         ours, theirs = FORK.Pipe()
-        process = FORK.Process(target=victim, args=(words, later_format, theirs), daemon=True)
+        process = FORK.Process(target=victim, args=(words, theirs), daemon=True)
         process.start()
         ours.recv()
         return process, ours
 
-    def interrupt(self, kind, *words, later_format=False):
+    def interrupt(self, kind, *words):
         """Whether the command said that it was done. The first of each kind runs whole, to be timed."""
-        process, pipe = self.start(words, later_format)
+        process, pipe = self.start(words)
         started_s = time.monotonic()
         known_s = self.durations_s.get(kind)
         if pipe.poll(600 if known_s is None else known_s * self.rng.triangular(0, 1.1, 0.9)):
@@ -76,7 +73,7 @@ class Crashes:
         done = self.interrupt(
             "enrolment", "enrol", name, "finger", "--site", self.rig.folder, "--from", *files
         )
-        if done or self.rig.site.store.people.find(name):
+        if done or people.look_up(self.rig.site, name):
             self.enrolled[name] = self.subject
 
     def deciding(self):
@@ -114,7 +111,7 @@ class Crashes:
         target, options = folder / "site.backup", ("--passphrase-file", folder / "passphrase")
         done = self.interrupt("backup", "backup", target, *options, "--site", self.rig.folder)
         restored = Rig(folder / "restored", init=False)
-        backup.restore(restored.site, target, "a passphrase")  # the new one or the one before, but whole
+        restore.restore(restored.site, target, "a passphrase")  # the new one or the one before, but whole
         restored.run("audit", "verify")
         if done:
             self.check(restored)
@@ -122,23 +119,23 @@ class Crashes:
 
     def migration(self):
         copy = Rig(self.rig.folder.with_name("migrating"), init=False)
-        shutil.copytree(self.rig.folder, copy.folder)
-        self.interrupt("migration", "key", "list", "--site", copy.folder, later_format=True)
-        with mock.patch.object(schema, "MIGRATIONS", LATER_FORMAT):
-            self.check(copy)
-            db = copy.site.store.db
-            assert db.value("SELECT count(*) FROM later") == db.value("SELECT count(*) FROM frames")
+        shutil.copytree(self.released, copy.folder)
+        self.interrupt("migration", "key", "list", "--site", copy.folder)
+        released.assert_whole(copy)
         shutil.rmtree(copy.folder)
 
     def check(self, rig):
         store = rig.site.store
-        assert store.db.value("PRAGMA integrity_check") == "ok"
+        assert {rig.sql("PRAGMA integrity_check", file=file) for file in ("store.db", "audit.db")} == {"ok"}
+        store.acts.relay()
+        assert not store.policy().in_doubt
         store.audit.verify()
         assert {person.name for person in store.people.all()} == self.enrolled.keys()
         for person in store.people.all():
+            assert len(rig.audit("--kind", "enrol", "--person", person.id)) == 1
             (enrolment,) = store.enrolments.of(person.id)
             assert len(store.enrolments.frames(enrolment)) >= 3
-        store.db.close()
+        store.close()
 
 
 def run(folder, kills, seed=0):

@@ -13,7 +13,7 @@ import atheris
 
 if __name__ == "__main__":
     with atheris.instrument_imports(
-        include=["edged.wire", "edged.store", "edged.site", "edged.access", "edged_drivers.uru4000"]
+        include=["edged.wire", "edged.store", "edged.admin", "edged.access", "edged_drivers.uru4000"]
     ):
         from tests.long.parsers import TARGETS
 

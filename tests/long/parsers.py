@@ -3,13 +3,14 @@
 import contextlib
 import io
 import tempfile
+from datetime import UTC
 from pathlib import Path
 from unittest import mock
 
 from edged.access.schedule import Schedule
+from edged.admin import restore, staff_list
 from edged.config import box as config
 from edged.domain.errors import EdgedError
-from edged.admin import backup, staff_list
 from edged.store import archive
 from edged.wire import messages
 from edged.wire.connection import Connection
@@ -44,7 +45,7 @@ def backup_file(data):
     with quick_key, refused:
         assert list(archive.read(io.BytesIO(data), "")) == [MANIFEST, b"store"]
     with refused:
-        backup._manifest(data)
+        restore.read_manifest(data)
 
 
 def configuration(data):
@@ -56,7 +57,7 @@ def staff(data):
     path = Path(_SCRATCH.name) / "staff.csv"
     path.write_bytes(data)
     with refused:
-        staff_list.read(path)
+        staff_list.read(path, zone=UTC)
 
 
 def schedule(data):

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from edged.admin import clock
+from edged.host import clock
+from edged.store.acts import Acts
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def logged(rig):
 
 
 def tamper(rig, script):
-    with closing(sqlite3.connect(rig.folder / "store.db")) as connection:
+    with closing(sqlite3.connect(rig.folder / "audit.db")) as connection:
         connection.executescript(script)
 
 
@@ -56,7 +57,8 @@ def test_retirement_keeps_the_chain_verifiable(logged):
 
 
 def test_rows_of_unknown_age_are_not_retired(make_rig, monkeypatch):
-    monkeypatch.setattr(clock, "_system_voucher", lambda: None)
+    monkeypatch.setattr(clock, "_ntp", lambda now: False)
+    monkeypatch.setattr(clock, "_rtc", lambda now: False)
     assert make_rig().site.store.audit.retire(time.time() + 1) == 0
 
 
@@ -92,4 +94,30 @@ def test_every_act_names_who_did_it(logged, tmp_path):
     for act in acts:
         before = len(logged.audit())
         logged.run(*act)
-        assert [row["actor"] for row in logged.audit()[before:]] == [logged.site.actor], act
+        assert [row["actor"] for row in logged.audit()[before:]] == [logged.site.actor.name], act
+
+
+def test_a_mistyped_filter_is_an_error_that_names_the_choices(rig):
+    assert "front" in rig.fails("audit", "export", "--door", "fornt")
+    assert "Did you mean 'alarm'" in rig.fails("audit", "export", "--kind", "alarms")
+
+
+def test_a_door_that_was_removed_can_still_be_asked_for(rig):
+    rig.run("door", "add", "back", "--reader", "finger1")
+    rig.run("lockdown", "on", "--door", "back")
+    rig.run("door", "remove", "back", "--yes")
+    assert "lockdown_on" in [row["kind"] for row in rig.audit("--door", "back")]
+
+
+def test_an_act_that_was_committed_but_not_yet_logged_is_logged_once(rig, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Acts, "relay", lambda self: None)
+        rig.run("person", "add", "one")
+    rig.run("person", "add", "two")
+    assert [row["person"] for row in rig.audit("--kind", "person_add")] == ["one", "two"]
+
+
+def test_a_long_log_is_exported_whole_and_in_order(rig):
+    audit = rig.site.store.audit
+    audit.extend([(time.time(), "door", "{}")] * 4500)
+    assert [row["seq"] for row in rig.audit()] == list(range(1, audit.last_seq() + 1))

@@ -27,13 +27,17 @@ def scenario(disk):
         rig.enrol("one", 0)
         rig.start()
         store = rig.site.store
-        until(lambda: (rig.folder / "ballast").exists() and store.db.value("PRAGMA freelist_count") > 1000)
+        until(
+            lambda: (
+                (rig.folder / "ballast").exists() and rig.sql("PRAGMA freelist_count", file="audit.db") > 1000
+            )
+        )
         fill(disk / "filler")
         for _ in range(3000):
-            store.surely(lambda: store.audit.append("padding", text="x" * 300))
+            store.log(lambda: store.audit.append("padding", text="x" * 300))
         fill(disk / "filler")
         granted = [rig.show(0) for _ in range(3)]
-        store.db.close()
+        store.close()
         rig.stop()
         fill(disk / "filler")
         granted.append(rig.start().show(0))
@@ -43,7 +47,7 @@ def scenario(disk):
         store = rig.site.store
         with pytest.raises(Exception, match="full"):
             while True:
-                store.surely(lambda: store.audit.append("padding", text="x" * 50_000))
+                store.log(lambda: store.audit.append("padding", text="x" * 50_000))
         verdict = until(lambda: (verdict := rig.show(0)) and not verdict.opens and verdict)
         assert verdict.decision.reason == "not_logged"
         (disk / "filler").unlink()

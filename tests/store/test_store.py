@@ -2,14 +2,13 @@ import base64
 import io
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pytest
 
+from edged.admin import people
 from edged.recognition.roster import Roster
 from edged.store import crypto, schema
 from tests.rig import picture
@@ -44,14 +43,15 @@ def test_removal_leaves_no_trace_in_any_file_while_the_daemon_runs(rig):
     rig.enrol("leaver", 0)
     rig.enrol("stayer", 1)
     assert rig.show(0).opens
-    store = rig.site.store
-    person = store.people.named("leaver")
-    traces = list(store.db.run("SELECT key, record, name_tag FROM people WHERE id = ?", person.id).fetchone())
-    (enrolment,) = store.enrolments.of(person.id)
+    person = people.named(rig.site, "leaver")
+    traces = [rig.sql(f"SELECT {column} FROM people WHERE id = ?", person.id) for column in ("key", "record")]
+    traces.append(rig.sql("SELECT tag FROM tags WHERE person = ?", person.id))
+    (enrolment,) = rig.site.store.enrolments.of(person.id)
     for table in ("frames", "templates"):
-        rows = store.db.run(f"SELECT sealed FROM {table} WHERE enrolment = ?", enrolment.id).fetchall()
-        traces += [sealed[at : at + 24] for (sealed,) in rows for at in range(0, len(sealed) - 24, 2000)]
-    store.db.snapshot("format-0.db")
+        sealed = rig.sql(f"SELECT sealed FROM {table} WHERE enrolment = ?", enrolment.id)
+        traces += [sealed[at : at + 24] for at in range(0, len(sealed) - 24, 2000)]
+    (rig.folder / "snapshots").mkdir()
+    rig.sql("VACUUM INTO ?", str(rig.folder / "snapshots/format-1.db"))
     assert any(traces[0] in data for data in contents(rig.folder).values())
 
     assert "Backups" in rig.run("person", "remove", "leaver", "--yes").out
@@ -72,8 +72,7 @@ def test_removal_without_a_terminal_needs_yes(rig):
 def test_biometrics_moved_to_another_person_do_not_open_for_them(rig):
     rig.enrol("one", 0)
     rig.run("person", "add", "two")
-    store = rig.site.store
-    store.db.run("UPDATE enrolments SET person = ?", store.people.named("two").id)
+    rig.sql("UPDATE enrolments SET person = ?", people.named(rig.site, "two").id)
     assert identified(rig, 0) is None
 
 
@@ -84,17 +83,18 @@ def test_a_new_extractor_rebuilds_the_templates_from_the_frames(rig):
     extractor = Roster(store, "finger").extractor
     for enrolment in store.enrolments.all():
         store.enrolments.cache(enrolment, extractor.name, extractor.version - 1, [b"of another extractor"])
-    store.people.saw(store.people.named("two"), 1.0)
+    two = people.named(rig.site, "two").id
+    store.log(lambda: store.doorways.saw(two))
     roster = Roster(store, "finger")
     roster.sync()
     roster.rebuild_one()
     assert roster.backlog == 1
-    current = "SELECT person FROM templates JOIN enrolments ON id = enrolment WHERE version = ?"
-    assert store.db.run(current, extractor.version).fetchall() == [(store.people.named("two").id,)]
+    current = "SELECT group_concat(person) FROM templates JOIN enrolments ON id = enrolment WHERE version = ?"
+    assert rig.sql(current, extractor.version) == two
     assert rig.start().show(0).decision.person == "one"
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", range(1, schema.FORMAT + 1))
 def test_a_store_and_backup_of_each_format_open_whole(make_rig, monkeypatch, version):
     monkeypatch.setenv("EDGED_PASSPHRASE", "generated samples")
     rig = make_rig(init=False)
@@ -106,27 +106,11 @@ def test_a_store_and_backup_of_each_format_open_whole(make_rig, monkeypatch, ver
     rig.run("audit", "verify")
 
 
-def test_a_migration_takes_a_snapshot_first(rig, monkeypatch):
-    rig.run("person", "add", "one")
-    known = len(schema.MIGRATIONS)
-    monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, ("CREATE TABLE later (x)",)))
-    database = rig.site.store.db
-    assert database.value("PRAGMA user_version") == known + 1
-    database.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-    monkeypatch.undo()
+def test_a_store_from_a_newer_edged_is_refused_untouched(rig):
+    rig.sql(f"PRAGMA user_version = {schema.FORMAT + 1}")
     before = (rig.folder / "store.db").read_bytes()
     assert "newer edged" in rig.fails("person", "list")
     assert (rig.folder / "store.db").read_bytes() == before
-    with closing(sqlite3.connect(rig.folder / f"snapshots/format-{known}.db")) as snapshot:
-        assert snapshot.execute("SELECT count(*) FROM people").fetchone() == (1,)
-        assert snapshot.execute("PRAGMA user_version").fetchone() == (known,)
-
-
-def test_a_failing_migration_changes_nothing(rig, monkeypatch):
-    monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, ("DROP TABLE people", "not sql")))
-    rig.fails("person", "list")
-    monkeypatch.undo()
-    rig.run("person", "add", "one")
 
 
 def test_the_site_key_rotates_under_a_running_daemon(rig):
@@ -146,7 +130,7 @@ def test_a_rotation_cut_short_loses_nothing(rig, monkeypatch):
     rig.enrol("one", 0)
     monkeypatch.setattr(crypto, "seal", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        rig.site.store.rotate_site_key()
+        rig.site.store.rotate_site_key("test")
     monkeypatch.undo()
     assert identified(rig, 0) == "one"
 

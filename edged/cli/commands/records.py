@@ -111,10 +111,15 @@ def restore(
 
     done = restore_site(Site(site), file, prompts.passphrase(passphrase_file, new=False), newer)
     say(f"Restored the backup of {done.made:%Y-%m-%d %H:%M} UTC into {site}.")
-    if done.restrictions is not None:
-        print(f"Applied {done.restrictions} later removals, suspensions and revocations.")
-        return
-    print("warning: people and keys removed since then come back. Give --newer to apply later removals.")
+    if done.later is None:
+        print("warning: people and keys removed since then come back. Give --newer to apply later removals.")
+    else:
+        print(f"Applied {done.later.applied} later removals, suspensions and revocations.")
+        for change in done.later.to_repeat:
+            say(f"Not applied, so set it again if it still holds: {change}.")
+        if done.later.whole:
+            return
+        say(f"warning: {newer} lacks some of what happened since, so removed people and keys may come back.")
     say(f"These people can pass: {some(done.can_pass, 1000) or 'nobody'}.")
     say(f"These keys can connect: {some(done.live_keys, 1000) or 'none'}.")
 

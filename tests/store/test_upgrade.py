@@ -1,0 +1,118 @@
+"""From format 1."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from edged.admin import people
+from edged.admin.site import Site
+from edged.store import crypto, format_1
+from edged.store.database import Database
+from edged.store.keyring import Keyring
+from tests.store import released
+
+
+@pytest.fixture
+def old(make_rig):
+    rig = make_rig(init=False)
+    released.unpack(rig.folder)
+    return rig
+
+
+def upgrade_until(folder, step):
+    """Dies before the step of that number: an SQL statement, or a file's sync, renaming or removal."""
+    steps = iter(range(step, -1, -1))
+
+    def counted(call):
+        def counting(*arguments, **options):
+            if not next(steps):
+                os.kill(os.getpid(), signal.SIGKILL)
+            return call(*arguments, **options)
+
+        return counting
+
+    def connect(*arguments, real=sqlite3.connect, **options):
+        connection = real(*arguments, **options)
+        count = counted(lambda: None)
+        connection.set_trace_callback(
+            lambda sql: sql.startswith(("SELECT", "PRAGMA f", "PRAGMA s")) or count()
+        )
+        return connection
+
+    sqlite3.connect = connect
+    for name in ("fsync", "replace", "unlink"):
+        setattr(os, name, counted(getattr(os, name)))
+    Site(folder).store.close()
+
+
+def test_an_upgrade_killed_at_any_step_loses_nothing(old, make_rig):
+    processes, formats = multiprocessing.get_context("forkserver"), []
+    processes.set_forkserver_preload([__name__])
+    for step in range(1000):
+        copy = make_rig(name=f"killed-{step}", init=False)
+        shutil.copytree(old.folder, copy.folder)
+        process = processes.Process(target=upgrade_until, args=(copy.folder, step))
+        process.start()
+        process.join()
+        formats.append(copy.sql("PRAGMA user_version"))
+        released.assert_whole(copy)
+        shutil.rmtree(copy.folder)
+        if process.exitcode != -signal.SIGKILL:
+            break
+    assert process.exitcode == 0 and formats.count(1) > 50 and formats.count(2) > 1
+
+
+def test_an_upgrade_takes_a_snapshot_first(old):
+    released.assert_whole(old)
+    assert old.sql("PRAGMA user_version", file="snapshots/format-1.db") == 1
+    assert old.sql("SELECT count(*) FROM frames", file="snapshots/format-1.db") == 2
+
+
+def test_a_failing_upgrade_changes_nothing(old, monkeypatch):
+    def dump():
+        with closing(sqlite3.connect(old.folder / "store.db")) as db:
+            return list(db.iterdump())
+
+    before = dump()
+    with monkeypatch.context() as patch:
+        patch.setattr(format_1, "_move_rules", lambda records, store: records.run("not sql"))
+        old.fails("person", "list")
+    assert dump() == before
+    released.assert_whole(old)
+
+
+def test_the_snapshot_put_back_is_noticed_and_the_later_log_is_kept(old):
+    old.run("person", "suspend", "person-1")
+    for path in old.folder.glob("store.db*"):
+        path.unlink()
+    shutil.copy(old.folder / "snapshots/format-1.db", old.folder / "store.db")
+    assert [alarm["alarm"] for alarm in old.alarms()] == ["rollback"]
+    assert old.sql("SELECT count(*) FROM audit WHERE body LIKE '%suspended%'", file="replaced-audit.db") == 1
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"), [("ann\u200e", "Ann"), ("an\u00adn", "ann"), ("\u3164", "\u3164")]
+)
+def test_names_that_were_stored_with_invisible_marks_are_still_found(old, stored, typed):
+    with closing(Database(old.folder / "store.db", 1.0)) as db:
+        id_, wrapped, record = db.run("SELECT id, key, record FROM people").fetchall()[0]
+        key = crypto.unseal(Keyring(db, old.folder / "keys/site.key").site_key(), f"key/{id_}", wrapped)
+        text = crypto.unseal(key, f"person/{id_}", record).replace(b"person-1", stored.encode())
+        db.run("UPDATE people SET record = ?", crypto.seal(key, f"person/{id_}", text))
+        db.run("UPDATE keys SET name = ? WHERE name = 'front'", stored)
+    assert people.named(old.site, typed).name == stored
+    old.run("person", "suspend", typed)
+    old.run("key", "revoke", typed)
+    old.run("person", "set", id_, "--name", "Ann Smith")
+
+
+def test_a_record_that_was_damaged_before_the_upgrade_can_be_removed_after_it(old):
+    old.sql("UPDATE people SET key = zeroblob(60)")
+    old.run("person", "remove", old.sql("SELECT id FROM people"), "--yes")
+    assert old.sql("SELECT count(*) FROM frames") == 0
+    old.run("audit", "verify")
