@@ -9,6 +9,7 @@ from edged.domain.errors import EdgedError
 from edged.domain.progress import Progress
 from edged.evaluation.workers import share_out
 from edged.host.images import ImageError, is_image, read_image
+from edged.traits import DESCRIPTORS
 from edged.traits.base import Extractor, Template
 
 MAX_IMAGES = 50_000
@@ -84,7 +85,7 @@ def unreadable(paths: Sequence[Path], progress: Progress) -> list[Path]:
 def extract(extractor: Extractor, paths: Sequence[Path], cropped: bool, progress: Progress) -> list[Sample]:
     def sample(path: Path) -> Sample:
         try:
-            image = read_image(path)
+            image = read_image(path, colour=DESCRIPTORS[extractor.trait].device == "camera")
         except ImageError:
             return Sample(None, refused=True, extract_ms=None)
         start = time.thread_time()

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from edged.evaluation.attacks import LIVE, Attacks
 from edged.evaluation.evaluate import FARS, Evaluation
 from edged.evaluation.papers import GAR
 from edged.evaluation.risk import Risk
@@ -103,3 +104,17 @@ def risk_verdict(method: str, risk: Risk) -> str:
         )
     lowest = risk.points[-1].predicted
     return f"{method}'s predicted false-match rate holds here, as far as the data reach ({lowest:.0e})."
+
+
+def attacks_table(attacks: Attacks) -> Table:
+    rows = []
+    for kind, counts in attacks.kinds.items():
+        error = "-"
+        if (accepted := counts.accepted) is not None:
+            error = f"BPCER {1 - accepted:.1%}" if kind == LIVE else f"APCER {accepted:.1%}"
+        rows.append([kind, *map(str, (counts.refused, counts.unjudged, counts.not_live, counts.live)), error])
+    return Table(
+        caption="Each image is judged alone at the door's threshold. Rates are of those that pass the gates.",
+        header=["Kind", "Refused", "No colour", "Not live", "Live", "Error"],
+        rows=rows,
+    )

@@ -8,6 +8,7 @@ import typer
 
 from edged.cli import output
 from edged.cli.options import JsonOption, TraitName
+from edged.domain.errors import EdgedError
 
 app = typer.Typer()
 
@@ -35,6 +36,9 @@ def evaluate(
     cropped: CroppedOption = False,
     scores: Annotated[Path | None, typer.Option(metavar="CSV", help="Write every score here.")] = None,
     report: ReportOption = None,
+    attacks: Annotated[
+        bool, typer.Option("--attacks", help="Measure liveness, on DIR/live and DIR/<kind of attack>.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Measure accuracy on a folder of labelled images. Needs no site."""
@@ -43,6 +47,11 @@ def evaluate(
     from edged.evaluation.tables import evaluation_table, risk_verdict
     from edged.recognition.methods import DEFAULTS
 
+    if attacks:
+        if method or protocol or cropped or scores or report:
+            raise EdgedError("--attacks measures no matcher", "Give it with no other option but --json")
+        _attacks(trait, folder, json)
+        return
     check_writable(scores)
     check_report(report)
     names = dict.fromkeys(method or [DEFAULTS[trait.value]])
@@ -70,3 +79,17 @@ def evaluate(
         from edged.evaluation.report import evaluation_page
 
         report.write_text(evaluation_page(results), encoding="utf-8", errors="backslashreplace")
+
+
+def _attacks(trait: TraitName, folder: Path, json: bool) -> None:
+    from edged.evaluation.attacks import evaluate_attacks
+    from edged.evaluation.tables import attacks_table
+
+    with output.progress() as progress:
+        result = evaluate_attacks(trait.value, folder, progress)
+    if json:
+        output.print_json(result.summary())
+    else:
+        table = attacks_table(result)
+        print(table.caption)
+        output.print_table(table.header, table.rows)

@@ -3,10 +3,10 @@
 from edged.domain.factors import Trait
 from edged.traits.base import Extraction, Image, Observer, Place, grey, ignore
 from edged.traits.face import gates
-from edged.traits.face.features import edges, energies
+from edged.traits.face.features import coarse, edges, energies
 from edged.traits.face.finder import Face, FaceFinder
-from edged.traits.face.frontal import frontal
-from edged.traits.face.plainness import plainness
+from edged.traits.face.frontal import Warp, frontal
+from edged.traits.face.plainness import Plainness, measures, regularity
 from edged.traits.face.template import pack
 from edged.traits.flicker import Limits, without_bands
 
@@ -15,7 +15,7 @@ _BANDS = Limits(cycles=4, slope=2.5)  # above 99 in 100 faces of each of the fou
 
 class FaceExtractor:
     name = "face-discriminant"
-    version = 5
+    version = 6
     trait: Trait = "face"
 
     def __init__(self, detector: bytes) -> None:
@@ -35,9 +35,14 @@ class FaceExtractor:
             return Extraction(None, gates.SEVERAL_FACES, place=place)
         picture = frontal(image, face)
         observe("aligned", picture)
-        plain = plainness(picture, edges(picture, observe))
-        refusal, quality = gates.judge(image.shape, face, picture, plain.regularity)
-        return Extraction(pack(picture, energies(picture, observe), plain.expected), refusal, quality, place)
+        fine, small = edges(picture, observe), coarse(picture)
+        regular = regularity(fine)
+        refusal, quality = gates.assess(image.shape, face, small, regular)
+        plainness, warp = (
+            Plainness.of(measures(picture, fine, regular)),
+            Warp.onto(face.landmarks / image.shape[1]),
+        )
+        return Extraction(pack(picture, energies(small, observe), plainness, warp), refusal, quality, place)
 
 
 def _place(face: Face, image: Image) -> Place:

@@ -25,7 +25,8 @@ _CLOSE_FACE_PX = 80
 _SCAN_SCORE = 0.35
 _SURE_SCORE = 0.7
 _MAX_FACES = 4
-_PRESENTER_LEAD = 1.4  # whoever presents looks this much larger than anyone behind them
+_PRESENTER_LEAD = 1.4  # whoever presents looks this much larger than anyone behind them,
+_CENTRAL_LEAD = 0.5  # or else stands this many face sizes nearer to the middle than anyone beside them
 
 
 @dataclass(frozen=True)
@@ -66,14 +67,14 @@ class FaceFinder:
         self._closer = _Network(detector)  # a network of its own, as a change of input size is slow
 
     def faces(self, image: Image) -> list[Face]:
-        """The largest faces in view, largest first, down to the first that is clearly in the background."""
+        """The face that presents, or all that might be it, or none."""
         faces: list[Face] = []
         for rough in sorted(self._scan(image), key=lambda face: -face.size_px)[:_MAX_FACES]:
             if faces and faces[0].size_px > _PRESENTER_LEAD * rough.size_px:
                 break
             if face := self._look_closer(image, _levelled(image, rough)):
                 faces.append(face)
-        return faces
+        return _central(faces, image.shape[1])
 
     def aligned(self, image: Image, size: int) -> Image | None:
         """The face that presents, upright and `size` pixels square; None if there is not exactly one."""
@@ -95,15 +96,15 @@ class FaceFinder:
         """Landmarks from an upright close-up and its mirror image, whose errors partly cancel."""
         margin = (_CLOSE_PX - _CLOSE_FACE_PX) // 2
         close = _brighten(cut(image, rough, _CLOSE_FACE_PX, margin, flat_beyond=True))
-        straight = self._central(close)
-        mirrored = straight and self._central(close[:, ::-1])
+        straight = self._centred(close)
+        mirrored = straight and self._centred(close[:, ::-1])
         if not (straight and mirrored) or (score := (straight.score + mirrored.score) / 2) < _SURE_SCORE:
             return None
         unmirrored = mirrored.landmarks[_MIRRORED] * (-1, 1) + (_CLOSE_PX - 1, 0)
         canonical = ((straight.landmarks + unmirrored) / 2 - margin + 0.5) / _CLOSE_FACE_PX
         return Face(canonical @ rough.pose[:, :2].T + rough.pose[:, 2], score)
 
-    def _central(self, close: Image) -> Face | None:
+    def _centred(self, close: Image) -> Face | None:
         for face in self._closer.detect(close):
             if np.hypot(*(face.centre - _CLOSE_PX / 2)) < _CLOSE_FACE_PX / 4:
                 return face
@@ -134,6 +135,16 @@ def cut(image: Image, face: Face, size: int, margin: int = 0, *, flat_beyond: bo
     part, border = _resize(part, scale), cv2.BORDER_CONSTANT if flat_beyond else cv2.BORDER_REPLICATE
     upright = cv2.warpAffine(part, to_part, (side, side), None, flags, border, cv2.mean(part))
     return np.asarray(upright, np.uint8)
+
+
+def _central(faces: list[Face], width_px: int) -> list[Face]:
+    """Of faces that are about as near, those that are about as central. People differ in height."""
+    aside = [abs(face.centre[0] - width_px / 2) for face in faces]
+    return [
+        face
+        for face, own in zip(faces, aside, strict=True)
+        if own - min(aside) < _CENTRAL_LEAD * faces[0].size_px
+    ]
 
 
 def _levelled(image: Image, face: Face) -> Face:

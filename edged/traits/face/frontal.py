@@ -1,37 +1,67 @@
 """Turning a face towards the camera, by how far its nose stands from its usual place."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.traits.base import Image
 from edged.traits.face.features import FACE_PX, MARGIN_PX, SIDE_PX
 from edged.traits.face.finder import CANON, Face, Points, cut
 
-_SOURCE_PX = 120
-_SOURCE_MARGIN_PX = 24
+Plane = NDArray[np.complexfloating]
+
+_INVERSE_STEPS = 3
+_SOURCE_PX, _SOURCE_MARGIN_PX = 156, 30
+_ANTI_ALIAS_PX = 0.5
+# The head's shape, in widths of the aligned picture; tuned on orl and georgia-tech.
+_NOSE_AT, _NOSE_SIGMAS = (0.5, 0.6), (0.08, 0.11)
+_CURVATURE, _HALF_WIDTH = 7.5, 0.447
+
+
+@dataclass(frozen=True)
+class Warp:
+    """From the aligned picture, in its widths, to a picture that it was cut from. Points are x + iy."""
+
+    turn: complex
+    shift: complex
+    lean: complex  # how far a point moves for each unit of its depth
+
+    @classmethod
+    def onto(cls, landmarks: Points) -> "Warp":
+        terms = np.column_stack([CANON @ (1, 1j), np.ones(len(CANON)), _depth(CANON @ (1, 1j))])
+        return cls(*np.linalg.lstsq(terms, landmarks @ (1, 1j))[0].tolist())
+
+    def plane(self) -> Plane:
+        """Where each pixel of the aligned picture comes from."""
+        return np.asarray(self.turn * _PLANE + self.shift + self.lean * _RELIEF)
+
+    def pixels_at(self, points: Plane) -> Plane:
+        """The aligned picture's pixels that come from these points."""
+        flat = found = (points - self.shift) / self.turn
+        for _ in range(_INVERSE_STEPS):
+            found = flat - self.lean / self.turn * _depth(found)
+        return np.asarray(found * FACE_PX + (MARGIN_PX - 0.5) * (1 + 1j))
 
 
 def frontal(image: Image, face: Face) -> Image:
     """The aligned picture, SIDE_PX square, with each point moved in proportion to its depth."""
-    canon, seen = CANON @ (1, 1j), face.upright_landmarks @ (1, 1j)
-    rigid = np.column_stack([canon, np.ones(len(canon))])
-    lean = np.linalg.lstsq(np.column_stack([rigid, _depth(CANON)]), seen)[0][2]
-    turn, shift = np.linalg.lstsq(rigid, seen - lean * _depth(CANON))[0]
-    source = (turn * _PLANE + shift + lean * _RELIEF) * _SOURCE_PX + (_SOURCE_MARGIN_PX - 0.5) * (1 + 1j)
-    upright = cv2.GaussianBlur(cut(image, face, _SOURCE_PX, _SOURCE_MARGIN_PX), (0, 0), 0.5)
+    source = Warp.onto(face.upright_landmarks).plane() * _SOURCE_PX + (_SOURCE_MARGIN_PX - 0.5) * (1 + 1j)
+    upright = cv2.GaussianBlur(cut(image, face, _SOURCE_PX, _SOURCE_MARGIN_PX), (0, 0), _ANTI_ALIAS_PX)
     across, down = source.real.astype(np.float32), source.imag.astype(np.float32)
     return np.asarray(
         cv2.remap(upright, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8
     )
 
 
-def _depth(points: Points) -> Points:
+def _depth(points: Plane) -> Points:
     """A head as a rounded column with a nose on it, in heights of that nose."""
-    across, down = points[..., 0] - 0.5, points[..., 1] - 0.6
-    nose = np.exp(-0.5 * ((across / 0.08) ** 2 + (down / 0.11) ** 2))
-    return np.asarray(nose - 7.5 * np.minimum(across**2, 0.2))
+    across, down = points.real - _NOSE_AT[0], points.imag - _NOSE_AT[1]
+    nose = np.exp(-0.5 * ((across / _NOSE_SIGMAS[0]) ** 2 + (down / _NOSE_SIGMAS[1]) ** 2))
+    return np.asarray(nose - _CURVATURE * np.minimum(across**2, _HALF_WIDTH**2))
 
 
 _AXIS = (np.arange(SIDE_PX) - MARGIN_PX + 0.5) / FACE_PX
-_POINTS = np.stack(np.meshgrid(_AXIS, _AXIS), axis=-1)
-_PLANE, _RELIEF = _POINTS @ (1, 1j), _depth(_POINTS)
+_PLANE = _AXIS + 1j * _AXIS[:, None]
+_RELIEF = _depth(_PLANE)

@@ -38,16 +38,16 @@ _SHADED_EYE_DETAIL = (0.75, 1.0)  # deep-set eyes are as dark as glasses, but sh
 
 _UPRIGHT_DETAIL = 0.65  # a still face has less detail across than down
 
-# Parts of the aligned picture.
+# Parts of the coarse aligned picture.
 _INNER = np.s_[22:78, 22:70]
 _UPPER = np.s_[26:48, 22:70]
 _MOUTH = np.s_[54:74, 34:58]
 _EYES = np.s_[35:42, np.r_[27:37, 55:65]]
 _CHEEKS = np.s_[50:58, np.r_[27:37, 55:65]]
-_MOUTH_PATCHES = np.s_[5:8, 2:5]
+_MOUTH_PATCHES = np.s_[7:10, 3:7]
 
 
-def judge(
+def assess(
     frame_shape: tuple[int, ...], face: Face, picture: Image, regularity: Floats
 ) -> tuple[Refusal | None, float]:
     """The first gate that the face fails, if any, and its quality from 0 to 1."""

@@ -1,5 +1,6 @@
 """Comparing faces patch by patch, each patch free to shift a little. Nothing here is learnt."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,9 +13,16 @@ from edged.transforms.directional import Floats
 # hold background, which at a door is the same for everybody.
 _ROWS, _COLUMNS = FACE_PX // 8, FACE_PX // 8 - 2
 PATCH_GRID = (_ROWS - 1, _COLUMNS - 1)
-_REACH = MARGIN_PX // 2  # shifts each way, in steps of 2 px
+
+# Tuned on the first half of the subjects of lfw and georgia-tech.
+_REACH = 3  # shifts each way, in steps of 2 px
+_COST_PER_SQUARED_STEP = 0.003  # of correlation
+_SINGLE_VIEW_SHARE = 0.4
+_FOCUS_HEIGHT, _FOCUS_SIGMAS = 0.35, (0.7, 0.35)  # patches near the eyes count most; in sides of the grid
+
 _STEPS = np.arange(-_REACH, _REACH + 1)
-_SHIFT_COST = (0.003 * (_STEPS[:, None] ** 2 + _STEPS**2)).astype(np.float32).reshape(-1, 1)
+_SHIFT_COST = (_COST_PER_SQUARED_STEP * (_STEPS[:, None] ** 2 + _STEPS**2)).astype(np.float32).reshape(-1, 1)
+_SPARE = MARGIN_PX // 2 - _REACH  # points of the margin that no shift reaches
 
 
 class Fixed:
@@ -48,14 +56,22 @@ class Shifted:
         return best
 
     def likeness(self, fixed: Fixed) -> float:
-        """Halfway between the best single view and the best patch of any view, which spans poses."""
-        correlations = self.correlations(fixed)
-        return float(correlations.mean(axis=0).max() + correlations.max(axis=1).mean()) / 2
+        return likeness(self.correlations(fixed))
+
+
+def likeness(correlations: Floats) -> float:
+    """Between the best single view and the best patch of any view, which spans poses.
+
+    It is a root mean square, since a few patches that fit closely say more than many that fit loosely.
+    """
+    squares = np.square(np.maximum(correlations, 0))
+    single, mixed = float((_WEIGHTS @ squares).max()), float(_WEIGHTS @ squares.max(axis=1))
+    return math.sqrt(_SINGLE_VIEW_SHARE * single + (1 - _SINGLE_VIEW_SHARE) * mixed)
 
 
 def _tiles(channels: Floats) -> Floats:
     """A view [tile row, tile column, shift down, shift across, 2, 2, channel] of [channel, row, column]."""
-    points = np.ascontiguousarray(channels.transpose(1, 2, 0))
+    points = np.ascontiguousarray(channels.transpose(1, 2, 0)[_SPARE:-_SPARE, _SPARE:-_SPARE])
     windows = sliding_window_view(points, (2 * _REACH + 3,) * 2, axis=(0, 1))[::4, 4:-4:4]
     return np.moveaxis(sliding_window_view(windows, (3, 3), axis=(3, 4))[..., ::2, ::2], 2, -1)
 
@@ -67,3 +83,15 @@ def _patch_sums(tiles: Floats) -> Floats:
 
 def _patch_scale(tile_energy: Floats) -> Floats:
     return np.asarray((_patch_sums(tile_energy) + 1e-6) ** -0.5, np.float32)
+
+
+def _weights() -> Floats:
+    down, across = ((np.arange(count) + 0.5) / count for count in PATCH_GRID)
+    spans = ((down[:, None] - _FOCUS_HEIGHT) / _FOCUS_SIGMAS[0]) ** 2 + (
+        (across - 0.5) / _FOCUS_SIGMAS[1]
+    ) ** 2
+    weights = np.exp(-0.5 * spans).ravel()
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
+_WEIGHTS = _weights()

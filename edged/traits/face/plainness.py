@@ -1,58 +1,59 @@
 """How much a picture resembles everybody.
 
-A frontal, regular, soft picture of a face is like all others, and a stranger would get in with it. Three
-measures of the picture alone predict that, so it is taken off the score even at a site of one person.
+A frontal, regular, soft or backlit picture of a face is like all others, and a stranger would get in with it.
+Five measures of the picture alone predict how high strangers score with it and how widely, so both are
+allowed for even at a site of one person.
 """
 
 import functools
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from edged.traits.base import Image
-from edged.traits.face.features import FACE_PX, MARGIN_PX, SIDE_PX, edges, unit
-from edged.traits.face.patches import PATCH_GRID, Fixed, Shifted
+from edged.traits.face.features import mirror, softened, unit
+from edged.traits.face.patches import PATCH_GRID, Fixed, Shifted, likeness
+from edged.traits.face.sketch import sketch_edges
 from edged.transforms.directional import Floats
 
-# A least-squares fit to the likeness of strangers, on the first half of the subjects of orl, georgia-tech,
-# faces94 and faces96, with noisy and softened copies.
-_PER_SYMMETRY, _PER_REGULARITY, _PER_SOFTNESS, _OFFSET = 0.093, 0.215, 0.181, -0.0255
+# What each of the `measures` adds to a stranger's likeness and to its spread. `edged measure face fit`
+# gives them; these are from the first half of the subjects of orl, georgia-tech, faces94, faces96, lfw
+# and nuaa.
+_MIDDLE_WEIGHTS = np.array([0.0009, 0.3223, 0.3785, -0.3015, 0.0131, -0.1445])
+_SPREAD_WEIGHTS = np.array([0.0093, 0.0207, 0.0538, -0.0909, 0.0014, -0.0259])
+LEAST_SPREAD = 0.016  # of a pair; the fit is not trusted below it
 
-# The features of a sketched face: darkness, distance from the middle, height, half-width, half-height.
-_SKETCH = [
-    (0.50, 0.18, 0.400, 0.050, 0.022),  # eyes
-    (0.25, 0.16, 0.385, 0.090, 0.055),  # their sockets
-    (0.35, 0.20, 0.300, 0.085, 0.022),  # brows
-    (-0.20, 0.00, 0.530, 0.030, 0.090),  # the ridge of the nose
-    (0.35, 0.06, 0.655, 0.040, 0.018),  # nostrils
-    (0.35, 0.00, 0.785, 0.110, 0.014),  # mouth
-    (0.15, 0.00, 0.870, 0.080, 0.020),  # the shade under the lip
-]
-_COMPARED = np.s_[:, 3:43, 7:39]
+COMPARED = np.s_[:, 4:56, 8:52]  # the part of the edges that the patches cover
+_SKIN, _BESIDE = np.s_[30:100, 35:85], np.s_[30:, np.r_[:12, -12:0]]  # parts of the picture
+_NOISE_GREY = 5
 
 
 @dataclass(frozen=True)
 class Plainness:
-    expected: float  # this picture's part of a stranger's likeness; the other picture adds its own
-    regularity: Floats  # [row, column]: how like the sketch each patch is
+    """One picture's part of a stranger's likeness. The other picture adds its own."""
+
+    middle: float
+    spread: float
+
+    @classmethod
+    def of(cls, measures: Floats) -> "Plainness":
+        return cls(float(_MIDDLE_WEIGHTS @ measures), float(_SPREAD_WEIGHTS @ measures))
 
 
-def plainness(picture: Image, face: Floats) -> Plainness:
-    shifted = Shifted(face)
-    symmetry = shifted.correlations(Fixed([face]))[:, 1].mean()
-    regularity = shifted.correlations(_sketch())[:, 0].reshape(PATCH_GRID)
-    blurred = edges(np.asarray(cv2.GaussianBlur(picture, (0, 0), 2), np.uint8))
-    softness = unit(face[_COMPARED].ravel()) @ unit(blurred[_COMPARED].ravel())
-    expected = _PER_SYMMETRY * symmetry + _PER_REGULARITY * regularity.mean() + _PER_SOFTNESS * softness
-    return Plainness(float(expected) + _OFFSET, regularity)
+def regularity(face: Floats) -> Floats:
+    """[row, column]: how like the sketch each patch of these `edges` is."""
+    return Shifted(face).correlations(_sketch())[:, 0].reshape(PATCH_GRID)
+
+
+def measures(picture: Image, face: Floats, regular: Floats) -> Floats:
+    """The symmetry, regularity, softness and strength of a picture's `edges`, its backlight, and 1."""
+    own, mirrored, soft = (unit(each[COMPARED].ravel()) for each in (face, mirror(face), softened(face)))
+    beside, skin = (picture[part].mean() + _NOISE_GREY for part in (_BESIDE, _SKIN))
+    backlight = max(np.log(beside / skin), 0)
+    shape = [own @ mirrored, likeness(regular.reshape(-1, 1)), own @ soft, face[COMPARED].std()]
+    return np.array([*shape, backlight, 1], np.float32)
 
 
 @functools.cache
 def _sketch() -> Fixed:
-    axis = (np.arange(SIDE_PX) - MARGIN_PX + 0.5) / FACE_PX
-    across, down = np.meshgrid(np.abs(axis - 0.5), axis)
-    shade = 2.2 * across**2
-    for darkness, x, y, width, height in _SKETCH:
-        shade += darkness * np.exp(-0.5 * (((across - x) / width) ** 2 + ((down - y) / height) ** 2))
-    return Fixed([edges((160 * np.exp(-shade)).astype(np.uint8))])
+    return Fixed([sketch_edges()])

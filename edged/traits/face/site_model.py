@@ -13,7 +13,8 @@ from edged.traits.face.features import VECTOR_SIZE
 from edged.traits.face.likeness import Probe, References, usable
 from edged.traits.face.strangers import Strangers
 
-_FULL_WEIGHT, _PEOPLE_FOR_HALF_WEIGHT = 0.25, 2  # of the discriminant's cosine beside the patches' excess
+# Of the discriminant's cosine beside the patches' excess; tuned on the sets that `plainness` names.
+_FULL_WEIGHT, _PEOPLE_FOR_HALF_WEIGHT = 18.0, 30
 _FOLDS = 4
 _FOLD_PEOPLE = 160  # a discriminant of fewer people lets strangers score higher, so this errs safe
 _FOLD_KEYS, _FOLD_PROBES = 12, 12

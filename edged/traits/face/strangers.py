@@ -6,15 +6,15 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-# The widest spread among orl, georgia-tech, faces94 and faces96, on the first half of their subjects:
-# of the patches' excess, and what each unit of the discriminant's weight adds to it.
-_SPREAD, _SPREAD_PER_WEIGHT = 0.035, 0.035
+# The spread of the patches' excess, and what each unit of the discriminant's weight adds to it: a tenth above
+# the widest that `edged measure face risk` shows, since the fitted subjects score lower than the others.
+_SPREAD, _SPREAD_PER_WEIGHT = 1.1, 0.034
 _NORMAL = NormalDist()
 # The normal curve fits down to this rate. Look-alikes are commoner than it says, so from there on the rate
 # falls tenfold only every so many spreads, where the normal curve takes 0.63 and then ever less.
 _KNEE_FMR, _SPREADS_PER_DECADE = 1e-3, 0.8
 _KNEE = -_NORMAL.inv_cdf(_KNEE_FMR)
-_PEOPLE_FOR_HALF_TRUST = 6
+_PEOPLE_FOR_HALF_TRUST = 1, 6  # in a site's own middle, and in its own spread, which is far noisier
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Strangers:
         Quantiles, because one face enrolled under two names must not lock everybody out.
         """
         middle, upper = np.quantile(observed, [0.5, 0.9])
-        trust = people / (people + _PEOPLE_FOR_HALF_TRUST)
-        spread = self.spread + trust * ((upper - middle) / _NORMAL.inv_cdf(0.9) - self.spread)
-        site = Strangers(float(self.middle + trust * (middle - self.middle)), float(spread))
+        middle_trust, spread_trust = (people / (people + half) for half in _PEOPLE_FOR_HALF_TRUST)
+        spread = self.spread + spread_trust * ((upper - middle) / _NORMAL.inv_cdf(0.9) - self.spread)
+        site = Strangers(float(self.middle + middle_trust * (middle - self.middle)), float(spread))
         if site.middle + _KNEE * site.spread <= self.middle + _KNEE * self.spread:
             return self
         widest = max(site.spread, self.spread)

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from edged.host.images import read_image
+from edged.traits.face.features import coarse
 from edged.traits.face.finder import Face, FaceFinder
 from edged.traits.face.frontal import frontal
-from edged.traits.face.gates import judge
+from edged.traits.face.gates import assess
 from edged.traits.face.patches import PATCH_GRID
 from tests.traits.face.scenes import detector, extract, frame, method, paths, picture
 
@@ -97,7 +98,8 @@ def test_nose_far_to_one_side_is_turned_away(shared, head):
     face = FaceFinder(detector(shared)).faces(head)[0]
     aside = Face(face.landmarks + np.outer([0, 0, 1, 0, 0], (0.14 * face.size_px, 0)), face.score)
     verdicts = [
-        judge(head.shape, each, frontal(head, face), np.ones(PATCH_GRID))[0] for each in (face, aside)
+        assess(head.shape, each, coarse(frontal(head, face)), np.ones(PATCH_GRID))[0]
+        for each in (face, aside)
     ]
     assert verdicts[0] is None and verdicts[1].reason == "turned_away"
 
@@ -147,6 +149,18 @@ def test_someone_in_the_background_is_ignored(shared, head):
     assert extract(shared, frame((other, 160, 120, 200))).template
     assert extract(shared, queue).refusal is None
     assert rate(shared, head, queue) < 1e-8 < 1e-3 < rate(shared, other, queue)
+
+
+def test_of_two_faces_side_by_side_the_one_before_the_camera_presents(shared, head):
+    other = picture(shared, "georgia-tech")
+    pair = frame((head, 260, 330, 240), (other, 280, 110, 240))
+    assert extract(shared, pair).refusal is None
+    assert rate(shared, head, pair) < 1e-8 < 1e-3 < rate(shared, other, pair)
+
+
+def test_a_passer_by_in_the_middle_is_not_taken_for_the_one_who_stands_near(shared, head):
+    other = picture(shared, "georgia-tech")
+    assert rate(shared, other, frame((head, 330, 510, 240), (other, 160, 320, 240))) > 1e-3
 
 
 def test_neither_of_two_faces_side_by_side_is_used(shared, head):

@@ -7,8 +7,10 @@ from edged.domain.progress import silent
 from edged.evaluation.metrics import tradeoff
 from edged.traits.face import discriminant
 from edged.traits.face.features import VECTOR_SIZE, unit
+from edged.traits.face.frontal import Warp
+from edged.traits.face.plainness import Plainness
 from edged.traits.face.strangers import Strangers, fmr
-from edged.traits.face.template import energies_of, pack, plainness_of
+from edged.traits.face.template import energies_of, pack, picture_of, plainness_of, warp_of
 from tests.traits.face.scenes import method, people
 
 
@@ -84,8 +86,9 @@ def test_search_scores_as_verify_does_through_adds_and_removes(shared, orl):
 
 def test_site_of_look_alikes_is_stricter(shared, orl):
     def plainer(template):  # as if the camera added a likeness that nothing predicts
-        shifted = pack(np.zeros((1, 1), np.uint8), np.zeros(0), plainness_of(template) - 0.04)
-        return shifted[:4] + template[4:]
+        plain = plainness_of(template)
+        plain = Plainness(plain.middle - 2.6 * plain.spread, plain.spread)
+        return pack(picture_of(template), energies_of([template])[0], plain, warp_of(template))
 
     alike = [[plainer(template) for template in own] for own in orl]
     strangers = [probe for own in alike[12:] for probe in own[:3]]
@@ -102,7 +105,10 @@ def test_one_face_under_several_names_is_learnt_without_error(shared, orl):
 def test_discriminant_whitens_the_scatter(count):
     rng = np.random.default_rng(count)
     vectors = rng.normal(size=(count, 1, VECTOR_SIZE)) + rng.normal(size=(count, 3, VECTOR_SIZE))
-    enrolled = [[pack(np.zeros((1, 1), np.uint8), vector, 0) for vector in own] for own in vectors]
+    enrolled = [
+        [pack(np.zeros((1, 1), np.uint8), vector, Plainness(0, 0), Warp(1, 0, 0)) for vector in own]
+        for own in vectors
+    ]
     vectors = np.array([energies_of(own) for own in enrolled], float)
     centres = vectors.mean(axis=1)
     rows = np.vstack([*(vectors - centres[:, None]), centres - centres.mean(axis=0)])
@@ -121,7 +127,7 @@ def test_rate_falls_steadily_and_never_faster_than_the_normal_curve():
 
 
 def test_a_site_never_loosens_the_rate():
-    rng, usual = np.random.default_rng(0), Strangers.usual(0.2)
-    for middle, spread in rng.uniform((-0.1, 0.01), (0.1, 0.1), (100, 2)):
+    rng, usual = np.random.default_rng(0), Strangers.usual(7)
+    for middle, spread in rng.uniform((-3, 0.3), (3, 3), (100, 2)):
         tightened = usual.tightened(rng.normal(middle, spread, 500), 50)
-        assert all(tightened.score(evidence) <= usual.score(evidence) for evidence in (0.02, 0.1, 0.4))
+        assert all(tightened.score(evidence) <= usual.score(evidence) for evidence in (0.6, 3, 12))

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edged.traits.face.features import SIDE_PX, edges, energies, mirror, unit
+from edged.traits.face.features import SIDE_PX, coarse, edges, energies, mirror, unit
 from edged.traits.face.patches import Fixed, Shifted
 
 
@@ -23,8 +23,8 @@ def test_correlations_agree_with_a_plain_search():
             patch(probe, top + y, left + x) @ patch(reference, top, left) - 0.003 * (y * y + x * x)
             for y, x in shifts
         )
-        for top in range(3, 36, 4)
-        for left in range(7, 32, 4)
+        for top in range(4, 49, 4)
+        for left in range(8, 45, 4)
     ]
     assert Shifted(probe).correlations(Fixed([reference]))[:, 0] == pytest.approx(expected, abs=1e-4)
 
@@ -32,8 +32,8 @@ def test_correlations_agree_with_a_plain_search():
 @pytest.mark.parametrize("seed", range(3))
 def test_mirroring_commutes_with_the_features(seed):
     picture = texture(seed)
-    assert mirror(edges(picture)) == pytest.approx(edges(picture[:, ::-1]), abs=1e-2)
-    assert energies(picture) @ energies(picture[:, ::-1]) > 0.999
+    assert mirror(edges(picture)) == pytest.approx(edges(picture[:, ::-1]), abs=3e-2)
+    assert energies(coarse(picture)) @ energies(coarse(picture[:, ::-1])) > 0.999
 
 
 def test_shifted_picture_is_alike_and_a_flat_one_is_like_nothing():

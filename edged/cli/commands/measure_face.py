@@ -1,0 +1,48 @@
+"""`edged measure face`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli import output
+from edged.cli.commands.measure import group
+from edged.domain.errors import EdgedError
+
+app = typer.Typer()
+
+
+class Study(StrEnum):
+    RISK = "risk"
+    DIRT = "dirt"
+    FIT = "fit"
+    SKETCH = "sketch"
+
+
+@group.command()
+def face(
+    study: Annotated[Study, typer.Argument(help="docs/face.md describes each.")],
+    data: Annotated[Path, typer.Argument(help="A folder that holds face/SET and attack/nuaa.")],
+    only: Annotated[list[str] | None, typer.Option("--set", help="Only this set. May be repeated.")] = None,
+    references: Annotated[int, typer.Option(min=1, max=8, help="For each person, in `risk`.")] = 4,
+    plot: Annotated[Path | None, typer.Option(metavar="SVG", help="Draw `risk` here.")] = None,
+) -> None:
+    """Repeat a study of faces, or fit the face matcher's constants."""
+    from edged.evaluation import face_studies
+    from edged.evaluation.face_sets import FOLDERS
+    from edged.evaluation.outputs import check_report
+
+    check_report(plot)
+    names = only or list(FOLDERS)
+    if unknown := [name for name in names if name not in FOLDERS]:
+        raise EdgedError(f"there is no set {unknown[0]!r}", f"Choose from: {', '.join(FOLDERS)}")
+    with output.progress() as progress:
+        studies = {
+            Study.RISK: face_studies.risk(data, names, references, plot, progress),
+            Study.DIRT: face_studies.dirt(data, only or ["georgia-tech"], progress),
+            Study.FIT: face_studies.fit(data, names, progress),
+            Study.SKETCH: face_studies.sketch(data, names, progress),
+        }
+        lines = list(studies[study])
+    print(*lines, sep="\n")
