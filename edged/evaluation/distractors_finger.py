@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from edged.traits.base import Template
 from edged.traits.finger.flow import CELL
 from edged.traits.finger.minutiae import MOST
-from edged.traits.finger.template import cells_of, pack
+from edged.traits.finger.template import pack, quantised_cells
 
 Places = NDArray[np.complex64]
 _REFERENCES = 4
@@ -85,7 +85,9 @@ def _touch(finger: _Finger, rng: np.random.Generator) -> Template:
     phase, quality = rng.random((2, len(across)), np.float32)
     cells = np.zeros(on.shape, np.uint16)
     period = np.full(len(across), finger.period, np.float32)
-    cells[on] = cells_of(across - np.pi * np.floor(across / np.pi), period, 2 * np.pi * phase, 0.4 + quality)
+    cells[on] = quantised_cells(
+        across - np.pi * np.floor(across / np.pi), period, 2 * np.pi * phase, 0.4 + quality
+    )
 
     kept, false = rng.random(len(finger.minutiae)) < 0.88, rng.integers(4, 20)
     places = np.append(finger.minutiae[kept], rng.uniform(-200, 200, (false, 2)) @ (1, 1j))

@@ -1,7 +1,8 @@
-"""A seeded harder set: real prints made partial, dry, wet, stretched, turned, scaled and reframed."""
+"""Seeded recipes that make real prints harder: `harder` spoils them, and `uncoached` misplaces them."""
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.traits.base import Image
 from edged.transforms.directional import Floats
@@ -15,13 +16,47 @@ def harder(image: Image, rng: np.random.Generator) -> Image:
     return np.rint(grey).clip(0, 255).astype(np.uint8)
 
 
+def uncoached(image: Image, rng: np.random.Generator) -> Image:
+    """As from someone who was not shown how: the tip, a side or the pad, dragged hard and turned far."""
+    grey = (tip, side, side, pad)[rng.integers(4)](image.astype(np.float32), rng)
+    grey = _moved(stretched(grey, rng, force=2), rng.uniform(-90, 90), 1, grey.shape)
+    return np.rint(grey).clip(0, 255).astype(np.uint8)
+
+
+def only_tip(image: Image, rng: np.random.Generator) -> Image:
+    """The part with the plainest arcs, where strangers are most alike."""
+    return np.rint(tip(image.astype(np.float32), rng)).clip(0, 255).astype(np.uint8)
+
+
+def tip(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Only the upper 40 to 60% of the ink."""
+    return _contact(grey, -np.pi / 2 + rng.normal(0, 0.2), rng.uniform(0.4, 0.6))
+
+
+def side(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Only the left or the right 45 to 65% of the ink."""
+    return _contact(grey, np.pi * rng.integers(2) + rng.normal(0, 0.3), rng.uniform(0.45, 0.65))
+
+
+def pad(grey: Floats, rng: np.random.Generator) -> Floats:
+    """Only the lower 60 to 80% of the ink."""
+    return _contact(grey, np.pi / 2 + rng.normal(0, 0.2), rng.uniform(0.6, 0.8))
+
+
+def _contact(grey: Floats, towards: float, share: float) -> Floats:
+    """Keep a share of the ink, in a disc about a point 100 pixels from the ink's middle."""
+    y, x = np.indices(grey.shape)
+    place, inked = np.asarray(x + 1j * y), _inked(grey)
+    away = np.abs(place - place[inked].mean() - 100 * np.exp(1j * towards))
+    return _faded(grey, np.clip((np.quantile(away[inked], share) - away) / 12 + 0.5, 0, 1))
+
+
 def partial(grey: Floats, rng: np.random.Generator) -> Floats:
     """Lose 25 to 45% of the ink, beyond a straight line."""
     y, x = np.indices(grey.shape)
     angle = rng.uniform(0, 2 * np.pi)
     along = x * np.cos(angle) + y * np.sin(angle)
-    inked = grey <= (grey.min() + _paper(grey)) / 2
-    edge = np.quantile(along[inked], rng.uniform(0.55, 0.75))
+    edge = np.quantile(along[_inked(grey)], rng.uniform(0.55, 0.75))
     return _faded(grey, np.clip((edge - along) / 12 + 0.5, 0, 1))
 
 
@@ -43,14 +78,14 @@ def wet(grey: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(thick + blots * (filled - thick) + 3 * _noise(grey, 0.6, rng), np.float32)
 
 
-def stretched(grey: Floats, rng: np.random.Generator) -> Floats:
-    """Skin that sticks in one place and, further out, slides by up to 16 pixels and twists by up to 7°."""
+def stretched(grey: Floats, rng: np.random.Generator, force: float = 1) -> Floats:
+    """Skin that sticks in one place and further out slides up to 16 pixels and twists 7°, times `force`."""
     y, x = np.indices(grey.shape)
     place = x + 1j * y
     offset = place - complex(*(rng.uniform(0.35, 0.65, 2) * grey.shape[::-1]))
     slipping = 0.5 - 0.5 * np.cos(np.pi * np.clip((np.abs(offset) - 30) / 130, 0, 1))
     slide = rng.uniform(6, 16) * np.exp(2j * np.pi * rng.random())
-    source = place + slipping * (slide + 1j * np.radians(rng.uniform(-7, 7)) * offset)
+    source = place + force * slipping * (slide + 1j * np.radians(rng.uniform(-7, 7)) * offset)
     maps = source.real.astype(np.float32), source.imag.astype(np.float32)
     return np.asarray(cv2.remap(grey, *maps, cv2.INTER_CUBIC, borderValue=_paper(grey)), np.float32)
 
@@ -77,6 +112,10 @@ def _moved(grey: Floats, angle_deg: float, scale: float, shape: tuple[int, ...])
     matrix[:, 2] += (np.subtract(shape, grey.shape) / 2)[::-1]
     moved = cv2.warpAffine(grey, matrix, shape[::-1], flags=cv2.INTER_CUBIC, borderValue=_paper(grey))
     return np.asarray(moved, np.float32)
+
+
+def _inked(grey: Floats) -> NDArray[np.bool_]:
+    return np.asarray(grey <= (grey.min() + _paper(grey)) / 2)
 
 
 def _paper(grey: Floats) -> float:

@@ -11,8 +11,9 @@ def ink(grey):
     return np.clip(240 - grey, 0, None).sum()
 
 
-def test_the_seed_decides_the_picture():
-    first, again, other = (harder.harder(PRINT, np.random.default_rng(seed)) for seed in (1, 1, 2))
+@pytest.mark.parametrize("recipe", [harder.harder, harder.uncoached, harder.only_tip])
+def test_the_seed_decides_the_picture(recipe):
+    first, again, other = (recipe(PRINT, np.random.default_rng(seed)) for seed in (1, 1, 2))
     assert first.dtype == np.uint8
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
@@ -22,6 +23,9 @@ def test_the_seed_decides_the_picture():
     ("fault", "least", "most"),
     [
         (harder.partial, 0.5, 0.8),
+        (harder.tip, 0.3, 0.7),
+        (harder.side, 0.35, 0.75),
+        (harder.pad, 0.5, 0.9),
         (harder.dry, 0.2, 0.5),
         (harder.wet, 1.3, 2.2),
         (harder.stretched, 0.9, 1.1),

@@ -21,7 +21,7 @@ class Band:
     contrast: Floats  # [row, column] of cells: the mean swing before that, in grey levels
 
 
-def framed(image: Image) -> Image:
+def fingertip_window(image: Image) -> Image:
     """Of a picture larger than a fingertip, the part with the most texture."""
     if max(image.shape) <= SIDE:
         return image

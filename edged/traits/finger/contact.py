@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image
-from edged.traits.finger.band import framed
+from edged.traits.finger.band import fingertip_window
 from edged.traits.finger.flow import blur
 from edged.transforms.directional import Floats
 
@@ -40,7 +40,7 @@ def pressed(image: Image) -> Image:
 
     A residue with nothing pressed beside it looks like a faint finger, and stays. `residue.Glass` knows it.
     """
-    print_ = framed(image)
+    print_ = fingertip_window(image)
     if min(print_.shape) < _LEAST_SIDE_PX:
         return image
     half = _halved(print_)

@@ -11,6 +11,8 @@ from edged.transforms import steered
 from edged.transforms.directional import Floats
 
 CELL = 6  # pixels between the samples of a flow
+CELL_MM2 = (CELL * 25.4 / 500) ** 2
+TOUCH_MM2 = 200.0  # of a full, flat touch
 
 # Tuned on the tuning fingers of the harder set.
 _NEAR, _AROUND = 0.8, 2.8  # deviations of blurs, in cells

@@ -1,25 +1,34 @@
 """The enrolled fingers, and the cascade that searches them."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from edged.traits.base import Candidate, Template
 from edged.traits.finger import risk
 from edged.traits.finger.compare import compare
+from edged.traits.finger.mosaic import mosaic
 from edged.traits.finger.shortlist import POOL, Index
 from edged.traits.finger.template import Print, unpack
 
 _SHORTLIST = 32  # references that get the full comparison for their votes
 _FINALISTS = 4  # keys whose other references then get it too
+# Between these scores of a key's best reference, its mosaic may change the verdict. Below, the mosaic
+# lifted none of the tuning fingers to a grant; above, the risk is beyond any that a door asks for.
+_HOPELESS, _CERTAIN = 8.0, 40.0
+_KEPT_MOSAICS = 256  # about 20 kB each
 
 
 class FingerGallery:
-    """A key scores as its best reference."""
+    """A key scores as its best reference, or as the mosaic grown from that one if that is better.
+
+    A mosaic is joined when a doubtful probe first needs it, so that loading a gallery costs no more for it.
+    """
 
     def __init__(self) -> None:
         self._index = Index()
         self._slots: dict[int, list[int]] = {}  # by key
         self._references: dict[int, tuple[int, Template]] = {}  # by slot, each with its key
+        self._mosaic = lru_cache(_KEPT_MOSAICS)(self._join)
 
     def __len__(self) -> int:
         return len(self._slots)
@@ -33,6 +42,7 @@ class FingerGallery:
         for slot in self._slots.pop(key):
             self._index.remove(slot)
             del self._references[slot]
+        self._mosaic.cache_clear()
 
     def search(self, probe: Template) -> list[Candidate]:
         finger = unpack(probe)
@@ -51,5 +61,14 @@ class FingerGallery:
 
     def _candidate(self, probe: Print, key: int, known: dict[int, float]) -> Candidate:
         slots = self._slots[key]
-        score = max(known[slot] if slot in known else self._score(probe, slot) for slot in slots)
+        score, best = max(
+            (known[slot] if slot in known else self._score(probe, slot), slot) for slot in slots
+        )
+        if len(slots) > 1 and _HOPELESS < score < _CERTAIN:
+            score = max(score, compare(self._mosaic(best), probe))
         return Candidate(key, score, risk.fmr(score, len(slots)))
+
+    def _join(self, base: int) -> Print:
+        key, reference = self._references[base]
+        others = [unpack(self._references[slot][1]) for slot in self._slots[key] if slot != base]
+        return mosaic(unpack(reference), others)

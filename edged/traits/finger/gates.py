@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edged.traits.base import Image, Refusal
 from edged.traits.finger.band import Band
-from edged.traits.finger.flow import CELL, blur
+from edged.traits.finger.flow import CELL, CELL_MM2, TOUCH_MM2, blur
 from edged.traits.finger.ridges import Ridges
 from edged.transforms.directional import Floats
 
@@ -17,7 +17,16 @@ NOISY = Refusal("noisy", "Try again. If the picture stays noisy, unplug the scan
 SMEARED = Refusal("smeared", "The ridges are not clear. Dry your finger, wipe the glass, and hold still.")
 PARTIAL = Refusal("partial", "Cover more of the glass, with the middle of your fingertip.")
 NOT_A_FINGER = Refusal("not_a_finger", "No fingerprint is in view. Lay one fingertip flat on the glass.")
-_CELL_MM2 = (CELL * 25.4 / 500) ** 2
+
+# Each limit lies between the real prints of six sets and frames that are spoilt or show no finger.
+_MOST_SNOW_MM2 = 30.0
+_EVEN_SHADING, _LEAST_CONTRAST, _BOLD_CONTRAST = 20.0, 2.2, 12.0  # grey levels
+_SCRAP_MM2, _LEAST_AREA_MM2, _SMALL_MM2 = 15.0, 52.0, 100.0
+_LEAST_CLARITY, _LEAST_CLARITY_IF_SMALL = 0.46, 0.52
+_MOST_STREAKS, _DRAGGED_SHARPNESS = 0.45, 0.075
+_TEXT_PARALLEL, _TEXT_STREAKS, _TEXT_CLARITY = 0.7, 0.3, 0.66
+_MOST_ROUGHNESS = 0.13
+_LEAST_MINUTIAE, _CLEAR_MINUTIA = 3, 0.35  # how many, and of what quality
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class Measures:
     @property
     def quality(self) -> float:
         """0 to 1."""
-        return float(min(1, self.area_mm2 / 200) * min(1, self.clarity))
+        return float(min(1, self.area_mm2 / TOUCH_MM2) * min(1, self.clarity))
 
 
 def measure(image: Image, band: Band, ridges: Ridges, minutiae: Floats) -> Measures:
@@ -45,7 +54,7 @@ def measure(image: Image, band: Band, ridges: Ridges, minutiae: Floats) -> Measu
     grain = cv2.absdiff(image, cv2.GaussianBlur(image, (3, 3), 0))
     grain = cv2.resize(cv2.blur(grain, (12, 12)), size)
     contrast = cv2.resize(band.contrast, size)
-    snow = np.count_nonzero(grain > np.maximum(contrast, 15)) * _CELL_MM2
+    snow = np.count_nonzero(grain > np.maximum(contrast, 15)) * CELL_MM2
     grey = cv2.resize(cv2.blur(image, (12, 12)), size)
     shading = float(np.ptp(np.sort(grey, axis=None, kind="stable")[[grey.size // 10, grey.size * 3 // 4]]))
     if not on.any():
@@ -58,14 +67,14 @@ def measure(image: Image, band: Band, ridges: Ridges, minutiae: Floats) -> Measu
     return Measures(
         shading=shading,
         snow_mm2=snow,
-        area_mm2=np.count_nonzero(on) * _CELL_MM2,
+        area_mm2=np.count_nonzero(on) * CELL_MM2,
         clarity=float(quality[on].mean()),
         contrast=swing,
         sharpness=swing / max(darkness, 1),
         streaks=_streaks(image, on),
         parallel=float(np.hypot(cos.sum(), sin.sum()) / np.count_nonzero(on)),
         roughness=float(1 - steady.mean()),
-        minutiae=int(np.count_nonzero(minutiae[3] > 0.35)),
+        minutiae=int(np.count_nonzero(minutiae[3] > _CLEAR_MINUTIA)),
     )
 
 
@@ -78,18 +87,25 @@ def _streaks(image: Image, on: NDArray[np.bool_]) -> float:
 
 
 def judge(found: Measures) -> Refusal | None:
-    """The limits lie between the real prints of three sets and the same prints spoilt."""
-    if found.snow_mm2 > 30:
+    """Only what cannot be a usable print is refused. A plain or small one scores what it earns."""
+    if found.snow_mm2 > _MOST_SNOW_MM2:
         return NOISY
-    if found.shading < 20 and (found.area_mm2 < 10 or found.contrast < 3 or found.clarity < 0.5):
-        return BLANK if found.contrast < 10 else NOT_A_FINGER
-    if found.contrast < (5 if found.sharpness < 0.045 else 3):
+    faint = found.contrast < _LEAST_CONTRAST
+    small = found.area_mm2 < _LEAST_AREA_MM2
+    unclear = found.clarity < (_LEAST_CLARITY_IF_SMALL if found.area_mm2 < _SMALL_MM2 else _LEAST_CLARITY)
+    bold = found.contrast >= _BOLD_CONTRAST
+    if found.shading < _EVEN_SHADING and (faint or unclear or found.area_mm2 < _SCRAP_MM2):
+        return NOT_A_FINGER if bold else BLANK
+    if faint or (found.streaks > _MOST_STREAKS and found.sharpness < _DRAGGED_SHARPNESS):
         return SMEARED
-    if found.area_mm2 < 75 and found.clarity >= 0.45:
+    if unclear:
+        return NOT_A_FINGER if bold else SMEARED
+    if small:
         return PARTIAL
-    dragged = found.streaks > max(0.35, min(found.clarity - 0.2, 6 * found.sharpness))
-    if found.clarity < 0.5 or dragged:
-        return SMEARED if found.contrast < 12 else NOT_A_FINGER
-    if found.parallel > 0.93 or found.roughness > 0.13 or found.minutiae < 5:
+    # Lines of text look like parallel ridges from afar, but their edges run every way.
+    lettered = (
+        found.parallel > _TEXT_PARALLEL and found.streaks < _TEXT_STREAKS and found.clarity < _TEXT_CLARITY
+    )
+    if lettered or found.roughness > _MOST_ROUGHNESS or found.minutiae < _LEAST_MINUTIAE:
         return NOT_A_FINGER
     return None

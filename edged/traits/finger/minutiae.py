@@ -20,7 +20,7 @@ _FLAW_PX, _DOUBTFUL_PX = 6.0, 22.0  # between two spirals that undo each other
 _MOST_BEND = 0.9  # radians between neighbours; more is a core or a delta
 
 
-def find(ridges: Ridges) -> Floats:
+def ranked_minutiae(ridges: Ridges) -> Floats:
     """[(x, y, angle, quality), minutia], best first. An angle runs along the ridge, by the spiral's sense."""
     on = cv2.copyMakeBorder((ridges.quality > 0).astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     depth = np.asarray(cv2.distanceTransform(on, cv2.DIST_L2, 3)[1:-1, 1:-1] * STEP, np.float32)

@@ -33,7 +33,7 @@ class Ridges:
     quality: Floats  # 0 off the finger, and about 1 on clear ridges
 
 
-def enhance(band: Band, flow: Floats) -> Ridges:
+def ridge_wave(band: Band, flow: Floats) -> Ridges:
     """Take the sub-band that follows the flow, measure its period, and take it again more narrowly."""
     shape = (-(-band.detail.shape[0] // STEP), -(-band.detail.shape[1] // STEP))
     flow = _finer(flow, shape)

@@ -12,9 +12,10 @@ F = np.float32
 
 # Tuned on the tuning fingers of the harder set.
 _CANDIDATES = 128
-_RIVALRY = 0.35  # how much it counts against a pair that either minutia has a better partner
+_RIVALRY = 0.7  # how much it counts against a pair that either minutia has a better partner
 _SLACK_PX, _STRETCH = 7.0, 0.09  # what two pairs may disagree by: a constant, and a share of their distance
-_REACH_PX = 150.0
+_TWIST = 12.0  # what it costs two pairs to disagree on the turn, times the squared sine of half the angle
+_REACH_PX = 150.0  # at which one pair's support for another has halved
 
 
 @kernel
@@ -34,7 +35,7 @@ def seeds(reference: Floats, probe: Floats, like: Floats) -> tuple[Pairs, Floats
     for k in range(count):
         one = pose(poses, k)
         for other in range(count):
-            miss, apart = disagreement(one, poses, other, F(_SLACK_PX**2), F(_STRETCH**2), F(40))
+            miss, apart = disagreement(one, poses, other, F(_SLACK_PX**2), F(_STRETCH**2), F(_TWIST))
             near = max(F(1) - F(0.2) * miss, F(0))
             fit[k, other] = near * near / (F(1) + apart * F(_REACH_PX**-2))
 
@@ -65,7 +66,7 @@ def disagreement(one: tuple[F, ...], poses: Floats, k: int, slack: F, stretch: F
     """How far two pairs are from one rigid motion, and how far apart they are; all are squares.
 
     poses is [(x, y in the reference, x, y in the probe, cos, sin of the turn), pair]. Pairs that share a
-    minutia never agree.
+    minutia never agree. `slack` (pixels) and `stretch` (a share of the distance) are given as squares.
     """
     dx, dy, ex, ey = poses[0, k] - one[0], poses[1, k] - one[1], poses[2, k] - one[2], poses[3, k] - one[3]
     cos, sin = F(0.5) * (poses[4, k] + one[4]), F(0.5) * (poses[5, k] + one[5])

@@ -13,6 +13,8 @@ from edged.transforms.directional import Floats
 
 F = np.float32
 KEPT, ASKED = 24, 40  # the best minutiae of each reference, and of the probe; more rank no better
+# Of `disagreement`; tuned for the rank of the right finger among 10,000, on the tuning fingers.
+_SLACK_PX, _STRETCH, _TWIST = 10.0, 0.02**0.5, 12.0
 _PAGE = 512  # references; the index grows by pages, so that nothing is ever copied
 POOL = ThreadPoolExecutor(4, "finger-search")
 
@@ -109,7 +111,7 @@ def _vote(poses: Floats, probe: Floats, best: NDArray[np.int64], pairs: Floats) 
     for k in range(len(best)):
         one, total = pose(pairs, k), F(0)
         for i in range(len(best)):
-            miss, _ = disagreement(one, pairs, i, F(100), F(0.02), F(12))
+            miss, _ = disagreement(one, pairs, i, F(_SLACK_PX**2), F(_STRETCH**2), F(_TWIST))
             total += max(F(1) - miss, F(0)) * pairs[6, i]
         most = max(most, total)
     return most

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from edged.host.jit import kernel
 from edged.traits.base import Template
 from edged.traits.finger.descriptors import Cells, Words, describe
+from edged.traits.finger.flow import CELL_MM2
 from edged.transforms import steered
 from edged.transforms.directional import Floats
 
+TRUST = np.array([0, 0.4, 0.75, 1], np.float32)  # by a cell's quality
 _HEADER = struct.Struct("<4H")  # minutiae, rows, columns, cells on the finger
 _UNITS = np.array([[1 / 8], [1 / 8], [2 * np.pi / 65535], [1 / 4096]], np.float32)
 
@@ -24,13 +26,18 @@ class Print(NamedTuple):
     cells: Cells
 
 
-def cells_of(direction: Floats, period: Floats, phase: Floats, quality: Floats) -> Cells:
+def quantised_cells(direction: Floats, period: Floats, phase: Floats, quality: Floats) -> Cells:
     """Samples of `Ridges`, in 16 bits each."""
     turn = (direction * np.float32(64 / np.pi)).astype(np.int32).clip(0, 63)
     sixteenths = np.rint(phase * np.float32(8 / np.pi)).astype(np.int32) & 15
     grade = (quality > 0.5).astype(np.int32) + (quality > 0.7) + 1
     cells = turn << 10 | steered.period_index(period) << 6 | sixteenths << 2 | grade
     return np.where(quality > 0, cells, 0).astype(np.uint16)
+
+
+def trusted_mm2(cells: Cells) -> float:
+    """The area of the finger, less for what is unclear."""
+    return float(TRUST.take(cells & 3).sum()) * CELL_MM2
 
 
 def pack(minutiae: Floats, cells: Cells) -> Template:

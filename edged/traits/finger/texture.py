@@ -5,20 +5,24 @@ out. Between strangers it spins round every minutia that only one of them has.
 """
 
 import numpy as np
+from numba import int64
 
 from edged.host.jit import kernel
 from edged.traits.finger.descriptors import Cells
 from edged.traits.finger.flow import CELL
+from edged.traits.finger.template import TRUST
 from edged.transforms.directional import Floats
 from edged.transforms.steered import PERIODS
 
 F = np.float32
-TRUST = np.array([0, 0.4, 0.75, 1], np.float32)  # by a cell's quality
 MARGIN = 5  # of empty cells before each row and round each plane of the offsets, for smoothing
 _DOUBT = 6.0  # cells that are added to each pool and agree with nothing, so that a scrap is never steady
+# A cell is fully curved when its flow differs by this much, in all, from that of four cells so far away.
+_FULL_BEND_DEG, _BEND_CELLS = 56.0, 3
 
 _VECTORS = (np.exp(1j * (np.arange(64)[:, None] + 0.5) * np.pi / 64) * 2 * np.pi / PERIODS).ravel()
-_WAVES = np.column_stack([_VECTORS.real, _VECTORS.imag, abs(_VECTORS) ** -1]).astype(np.float32)
+WAVES = np.column_stack([_VECTORS.real, _VECTORS.imag, abs(_VECTORS) ** -1]).astype(np.float32)
+"""[direction and period of a cell, (x, y of its wave vector in radians a pixel, one over its length)]."""
 _TURNS = np.exp(2j * np.pi * np.arange(64) / 64).astype(np.complex64)
 
 
@@ -43,8 +47,8 @@ def overlay(reference: Cells, probe: Cells, places: Floats, stride: int, sums: F
             theirs = probe[np.uint32(v), np.uint32(u)]
             if theirs == 0:
                 continue
-            ax, ay, length = _WAVES[ours >> 6, 0], _WAVES[ours >> 6, 1], _WAVES[ours >> 6, 2]
-            px, py = _WAVES[theirs >> 6, 0], _WAVES[theirs >> 6, 1]
+            ax, ay, length = WAVES[ours >> 6, 0], WAVES[ours >> 6, 1], WAVES[ours >> 6, 2]
+            px, py = WAVES[theirs >> 6, 0], WAVES[theirs >> 6, 1]
             # The probe's wave as the warp brings it back, in units of the reference's.
             unit = length / F(CELL * stride)
             bx = (px * (places[0, row, column + 1] - x) + py * (places[1, row, column + 1] - y)) * unit
@@ -93,12 +97,37 @@ def settle(places: Floats, around: Floats, turn: F) -> None:
 
 
 @kernel
-def coherence(offsets: Floats, around: Floats) -> F:
-    """The trusted area, in cells, weighed by the fourth power of how steady the pooled offsets are there."""
-    trust, pool = offsets[0].reshape(-1), around.reshape(4, -1)
-    total = F(0)
-    for p in range(len(trust)):
+def steadiness(around: Floats) -> Floats:
+    """[row, column] from 0 to 1: the fourth power of how well the pooled offsets agree with each other."""
+    pool = around.reshape(4, -1)
+    out = np.empty(pool.shape[1], np.float32)
+    for p in range(len(out)):
         size = pool[1, p] * pool[1, p] + pool[2, p] * pool[2, p] + pool[3, p] * pool[3, p]
         steady = size / ((pool[0, p] + F(_DOUBT)) * (pool[0, p] + F(_DOUBT)))
-        total += trust[p] * steady * steady
-    return total
+        out[p] = steady * steady
+    return out.reshape(around.shape[1:])
+
+
+@kernel
+def areas(reference: Cells, trust: Floats, steady: Floats) -> tuple[F, F, F]:
+    """In trusted cells: the steady overlap, the curved overlap, and the overlap that is both.
+
+    Straight ridges and broad arcs lie alike on anyone's finger, so they are told apart from curved ones.
+    """
+    rows, columns = reference.shape
+    steady_area = curved_area = both = F(0)
+    for row in range(rows):
+        for column in range(columns):
+            weight = trust[row + MARGIN, column + MARGIN]
+            if weight == 0:
+                continue
+            own, bend = int64(reference[row, column] >> 10), 0
+            for down, across in ((-_BEND_CELLS, 0), (_BEND_CELLS, 0), (0, -_BEND_CELLS), (0, _BEND_CELLS)):
+                v, u = row + down, column + across
+                if 0 <= v < rows and 0 <= u < columns and reference[v, u] > 0:
+                    bend += abs(((int64(reference[v, u] >> 10) - own + 32) & 63) - 32)
+            curved = weight * min(F(bend) * F(180 / 64 / _FULL_BEND_DEG), F(1))
+            steady_area += weight * steady[row + MARGIN, column + MARGIN]
+            curved_area += curved
+            both += curved * steady[row + MARGIN, column + MARGIN]
+    return steady_area, curved_area, both

@@ -1,12 +1,9 @@
-"""Pictures that a door must refuse, and the scanner's round trip."""
+"""Pictures that a door must refuse."""
 
 import cv2
 import numpy as np
 
-from edged_drivers.events import Geometry
-from edged_drivers.geometry import HEIGHT, WIDTH, WINDOW, upright
-from edged_drivers.simulated import sensor
-from edged_drivers.uru4000.protocol import CORNERS
+from edged_drivers.geometry import HEIGHT, WIDTH, WINDOW
 
 SHAPE = (HEIGHT, WIDTH)
 Y, X = np.indices(SHAPE)
@@ -14,11 +11,6 @@ Y, X = np.indices(SHAPE)
 
 def grey(values):
     return np.clip(values, 0, 255).astype(np.uint8)
-
-
-def scanned(image):
-    """As a door gets it: squeezed in perspective, and rectified again."""
-    return upright(~sensor.see(sensor.lay(image), turned=False), Geometry(corners=CORNERS))
 
 
 def marked(image):

@@ -4,11 +4,12 @@ import functools
 
 import numpy as np
 
+from edged.evaluation.finger_sets import enrolled
 from edged.traits.base import ignore
 from edged.traits.finger.band import ridge_band
 from edged.traits.finger.flow import ridge_flow
 from edged.traits.finger.method import FingerMethod
-from edged.traits.finger.ridges import enhance
+from edged.traits.finger.ridges import ridge_wave
 from edged_drivers.simulated.fingers import impression
 
 METHOD = FingerMethod()
@@ -20,20 +21,13 @@ def touch(finger, take):
     return extract(impression(finger, take)).template
 
 
-def enrolled(people):
-    gallery = METHOD.gallery({})
-    for key, references in enumerate(people):
-        gallery.add(key, references)
-    return gallery
-
-
 def fmr(reference, probe):
     return enrolled([[reference]]).verify(probe, [0])[0].fmr
 
 
 def ridges_of(image):
     band = ridge_band(image)
-    return enhance(band, ridge_flow(band.detail, ignore))
+    return ridge_wave(band, ridge_flow(band.detail, ignore))
 
 
 def drawn(angle, period, spirals=()):

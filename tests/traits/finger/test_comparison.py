@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from edged.evaluation import harder
+from edged.evaluation.finger_sets import read_set, scanned
 from edged.traits.finger import descriptors, pairing, texture
-from edged.traits.finger.compare import compare
+from edged.traits.finger.compare import align, compare
 from edged.traits.finger.seeds import seeds
 from edged.traits.finger.template import pack, unpack
 from edged_drivers.simulated.fingers import impression
@@ -50,11 +51,11 @@ def test_bent_and_turned_minutiae_are_paired_and_the_warp_is_a_gaussian_process(
     (i, j), found_turn = pairs[support.argmax()].tolist(), turns[support.argmax()]
     assert i == j
     assert abs(np.angle(np.exp(1j * (found_turn - turn)))) < 0.05
-    found = pairing.grow(ours, theirs, like, i, j, found_turn)
+    found = pairing.grow(ours, theirs, like, i, j, found_turn, np.float32(1))
     assert sorted(found.pairs.tolist()) == [[k, k] for k in range(40)]
 
     def covariance(a, b):
-        return pairing.covariance.py_func(a.real[:, None], a.imag[:, None], b.real, b.imag)
+        return pairing.covariance.py_func(a.real[:, None], a.imag[:, None], b.real, b.imag, 1)
 
     known, rigid = at - at[i], np.exp(1j * found_turn)
     grid = (np.arange(6) + 1j * np.arange(5)[:, None]).ravel() * 60 - at[i]
@@ -64,14 +65,38 @@ def test_bent_and_turned_minutiae_are_paired_and_the_warp_is_a_gaussian_process(
     assert np.allclose(places(pairing.warp(ours, theirs, found, 5, 6, 60)).ravel(), expected, atol=0.05)
 
 
-def test_pooling_and_coherence_agree_with_numpy():
+def test_pooling_and_steadiness_agree_with_numpy():
     planes = np.random.default_rng(0).random((4, 12, 11), np.float32)
     offsets = np.pad(planes, ((0, 0), (texture.MARGIN,) * 2, (texture.MARGIN, 0)))
     boxed = np.array([cv2.boxFilter(plane, -1, (9, 9), normalize=False, borderType=0) for plane in planes])
     around = texture.pooled(offsets)
     assert np.allclose(around[:, texture.MARGIN : -texture.MARGIN, texture.MARGIN :], boxed, atol=1e-4)
     steady = (boxed[1:] ** 2).sum(axis=0) / (boxed[0] + texture._DOUBT) ** 2
-    assert texture.coherence(offsets, around) == pytest.approx((planes[0] * steady**2).sum(), rel=1e-4)
+    inner = texture.steadiness(around)[texture.MARGIN : -texture.MARGIN, texture.MARGIN :]
+    assert np.allclose(inner, steady**2, rtol=1e-3)
+
+
+def test_areas_agree_with_numpy():
+    rng, cells = np.random.default_rng(0), unpack(touch(0, 0)).cells
+    trust, steady = rng.random((2, *cells.shape), np.float32) * (cells > 0)
+    wide = np.pad(cells, 3).astype(int)
+    around = np.array([np.roll(wide, shift, axis)[3:-3, 3:-3] for shift in (-3, 3) for axis in (0, 1)])
+    bend_deg = (abs(((around >> 10) - (cells >> 10) + 32) % 64 - 32) * (around > 0)).sum(axis=0) * 180 / 64
+    curved = trust * np.minimum(bend_deg / texture._FULL_BEND_DEG, 1)
+    found = texture.areas(cells, *(np.pad(plane, texture.MARGIN) for plane in (trust, steady)))
+    assert np.allclose(found, [(trust * steady).sum(), curved.sum(), (curved * steady).sum()], rtol=1e-3)
+
+
+def test_straight_ridges_that_share_three_minutiae_by_chance_open_no_door():
+    shared = [(70, 80, 1), (170, 90, 1), (110, 170, 1)]
+    one, other = (extract(drawn(0.3, 9, [*shared, own])).template for own in ((200, 200, -1), (30, 200, -1)))
+    assert align(unpack(one), unpack(other)).evidence.pairs == 3
+    assert fmr(one, other) > 1e-6
+
+
+def test_heavily_stretched_real_prints_match(shared):
+    finger = [extract(image).template for image in read_set(shared / "data/finger/fvc2004-db1b")[9]]
+    assert sum(fmr(finger[2], finger[take]) < 1e-4 for take in (0, 1, 3, 4, 5, 6, 7)) >= 3
 
 
 def test_a_warp_that_is_two_pixels_out_settles_onto_the_ridges():
@@ -97,7 +122,7 @@ def test_a_turned_and_stretched_touch_matches(seed):
 
 def test_a_scanned_touch_matches_a_reference_from_a_file():
     for finger in range(4):
-        assert fmr(touch(finger, 0), extract(frames.scanned(impression(finger, 1))).template) < 1e-12
+        assert fmr(touch(finger, 0), extract(scanned(impression(finger, 1))).template) < 1e-12
 
 
 def test_a_mirrored_print_does_not_match():

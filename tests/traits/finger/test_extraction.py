@@ -3,7 +3,7 @@ import pytest
 
 from edged.traits.finger import ridges as ridges_module
 from edged.traits.finger.band import ridge_band
-from edged.traits.finger.minutiae import find
+from edged.traits.finger.minutiae import ranked_minutiae
 from edged.traits.finger.template import pack, unpack
 from edged_drivers.simulated.fingers import impression
 from tests.traits.finger import frames
@@ -34,7 +34,7 @@ def test_creases_do_not_turn_the_flow():
 @pytest.mark.parametrize("angle", [0, 0.7, np.pi / 2, 2.5, np.pi])
 def test_each_spiral_is_one_minutia_with_its_sense(angle):
     spirals = [(70, 80, 1), (170, 90, -1), (110, 170, 1)]
-    found = find(ridges_of(drawn(angle, 9, spirals)))
+    found = ranked_minutiae(ridges_of(drawn(angle, 9, spirals)))
     assert found.shape[1] == len(spirals)
     for x, y, sense in spirals:
         nearest = found[:, np.hypot(found[0] - x, found[1] - y).argmin()]
@@ -126,3 +126,7 @@ def test_an_observer_sees_every_stage_and_changes_nothing():
     assert {"ridge band", "sub-bands", "ridge flow", "enhanced ridges", "minutiae"} <= set(stages)
     assert stages["sub-bands"].shape == (12, 61, 55)
     assert np.corrcoef(stages["enhanced ridges"].ravel(), impression(0, 0).ravel())[0, 1] > 0.8
+
+
+def test_a_colour_picture_gives_the_template_of_its_grey():
+    assert extract(np.dstack([impression(0, 0)] * 3)).template == touch(0, 0)

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from edged.evaluation.distractors_finger import people
+from edged.evaluation.finger_risk import joined_rates, single_rates
+from edged.evaluation.finger_sets import accepted, enrolled, held_out, made, read_set, scanned
+from edged.evaluation.finger_studies import door
+from edged.evaluation.harder import only_tip
 from edged.traits.finger import risk, shortlist
 from edged.traits.finger.template import unpack
-from tests.traits.finger import measure
-from tests.traits.finger.frames import scanned
-from tests.traits.finger.prints import enrolled, touch
+from tests.traits.finger.prints import touch
 
 
 def regulars(count):
@@ -70,15 +72,17 @@ def test_the_risk_falls_with_the_score_and_rises_with_the_references():
 
 
 def test_real_strangers_pass_no_more_often_than_predicted(shared):
-    everyone = [measure.accepted(finger) for finger in measure.held_out(shared / "data", "fvc2004-db2b")]
-    singles = [enrolled(finger[take : take + 1] for finger in everyone) for take in range(7)]
-    rates = measure.impostor_rates(singles, everyone, lambda a, b: a != b)
-    assert len(rates) > 1000
-    assert all((rates <= level).mean() <= level for level in (0.1, 0.01, 0.001))
+    whole = held_out(read_set(shared / "data/finger/fvc2004-db2b"))
+    for fingers in whole, made(only_tip, whole):
+        everyone = [accepted(finger) for finger in fingers]
+        for rates in single_rates(everyone), joined_rates([finger[:4] for finger in everyone], everyone):
+            assert len(rates) > 120
+            assert all((rates <= level).mean() <= level for level in (0.1, 0.01, 0.001))
 
 
 def test_a_door_lets_in_enrolled_real_fingers_and_no_others(shared):
-    outcomes = measure.door(measure.fingers(shared / "data", "uareu"), probes=scanned)
-    assert outcomes["enrolled", "right"] >= 79
-    assert outcomes["enrolled", "wrong"] == 0
-    assert outcomes["stranger", "denied"] == 160
+    fingers = read_set(shared / "data/finger/uareu")
+    outcomes = door(fingers, [list(map(scanned, finger)) for finger in fingers])
+    assert outcomes["right"] >= 79
+    assert outcomes["wrong"] == 0
+    assert outcomes["stranger denied"] == 160

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from edged.evaluation.finger_sets import accepted, read_set, scanned
 from edged.host.images import read_image
 from edged_drivers.simulated.fingers import impression
 from tests.traits.finger import frames
-from tests.traits.finger.prints import extract, fmr, touch
+from tests.traits.finger.prints import drawn, extract, fmr, touch
 
 BAD = {
     "white": ("blank", lambda image, rng: np.full_like(image, 255)),
@@ -37,7 +38,7 @@ def test_a_bad_frame_is_refused_for_its_own_reason(name):
     for seed in range(3):
         image = spoil(impression(seed, 0), np.random.default_rng(seed))
         assert reason(image) == expected
-        assert reason(frames.scanned(image)) is not None
+        assert reason(scanned(image)) is not None
 
 
 def test_text_is_refused():
@@ -66,3 +67,12 @@ def test_quality_falls_as_a_print_is_spoilt():
 def test_real_dry_and_wet_prints_pass(shared):
     paths = sorted((shared / "data/finger/fvc2004-db2b").glob("*/0[678].png"))
     assert sum(reason(read_image(path)) is None for path in paths) >= 29
+
+
+@pytest.mark.parametrize("name", ["fvc2000-db1b", "fvc2004-db1b"])
+def test_real_faint_and_small_prints_pass(shared, name):
+    assert all(len(accepted(finger)) == len(finger) for finger in read_set(shared / "data/finger" / name))
+
+
+def test_a_tip_whose_ridges_all_run_one_way_passes():
+    assert reason(drawn(1.5, 9, [(70, 80, 1), (170, 90, -1), (110, 170, 1), (200, 190, -1)])) is None

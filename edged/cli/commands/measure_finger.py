@@ -1,0 +1,53 @@
+"""`edged measure finger`"""
+
+from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli.commands.measure import group
+
+app = typer.Typer()
+
+
+class Study(StrEnum):
+    ACCURACY = "accuracy"
+    WRITE_HARDER = "write-harder"
+    DOORS = "doors"
+    COVERAGE = "coverage"
+    ABLATION = "ablation"
+    PROOF = "proof"
+    CASCADE = "cascade"
+    SPEED = "speed"
+    VECTORS = "vectors"
+    FIT = "fit"
+
+
+@group.command()
+def finger(
+    study: Annotated[Study, typer.Argument(help="docs/finger.md describes each.")],
+    data: Annotated[Path, typer.Argument(help="A folder that holds finger/SET/FINGER/PICTURE.")],
+    out: Annotated[Path, typer.Option(help="Where `write-harder` writes.")] = Path("harder"),
+    people: Annotated[int, typer.Option(min=1, help="The gallery of `cascade` and `speed`.")] = 10_000,
+) -> None:
+    """Repeat a study of fingers, or fit the weights of their score."""
+    from edged.evaluation import finger_fit, finger_risk, finger_search, finger_studies
+    from edged.evaluation.finger_sets import Rows, Sets, read_sets
+
+    studies: dict[Study, Callable[[Sets], Rows]] = {
+        Study.ACCURACY: finger_studies.accuracy,
+        Study.WRITE_HARDER: partial(finger_studies.write_harder, out=out),
+        Study.DOORS: finger_studies.doors,
+        Study.COVERAGE: finger_studies.coverage,
+        Study.ABLATION: finger_studies.ablation,
+        Study.PROOF: finger_risk.proof,
+        Study.CASCADE: partial(finger_search.cascade, size=people),
+        Study.SPEED: partial(finger_search.speed, size=people),
+        Study.VECTORS: finger_search.vectors,
+        Study.FIT: finger_fit.fit,
+    }
+    for label, result in studies[study](read_sets(data)):
+        print(f"{label}: {result}", flush=True)
