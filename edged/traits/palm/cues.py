@@ -2,7 +2,7 @@
 
 The weights are a logistic fit, of the right trio against the others and against no hand at all, on palms
 1 to 100 of `casia-hand` and 1 to 10 of `coep-hand` under varied backgrounds, light, turns, rings, pegs and
-closed fingers, and on faces and clutter. `edged measure palm fit-finder` makes such a fit.
+closed fingers, and on faces and clutter. `edged measure palm fit-finder` makes a fit of this kind.
 """
 
 import math
