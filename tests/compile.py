@@ -2,8 +2,8 @@
 
 from concurrent.futures import ProcessPoolExecutor
 
-from edged.recognition.warm_up import warm_up
 from edged.recognition import methods
+from edged.recognition.warm_up import warm_up
 
 
 def compile_default(trait):

@@ -100,6 +100,10 @@ class Guided:
         self._on_trial = count >= TOUCHES and not wish
         if len(self._captures) >= _MAX_TRIES:
             remedy = f"Clean the reader, and show one {self._enroller.roster.trait} throughout"
+            if refusal := self._enroller.review(
+                self._captures
+            ).refusal:  # dirt also keeps tries from agreeing
+                remedy = refusal.advice.rstrip(".")
             self._error = EdgedError(f"{_MAX_TRIES} tries did not agree", remedy)
         if on_trial:
             return f"The trial did not match ({quality}). Once more."
