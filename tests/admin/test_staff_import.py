@@ -106,7 +106,7 @@ def office(count, without=()):
 
 def test_a_leaver_is_named_and_suspended_only_when_asked(rig, load):
     rig.run("person", "add", "by hand")
-    load(office(150))
+    load(office(150), "--yes")
     rig.run("rule", "allow", "staff", "front")
     assert "(see --missing suspend): person-7.\n" in load(office(150, [7])).out
     assert shown(rig, "person-7")["state"] == "active"
