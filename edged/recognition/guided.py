@@ -1,5 +1,6 @@
 """An enrolment at a live reader, which lasts only while its command keeps asking for news."""
 
+import math
 import secrets
 import threading
 import time
@@ -75,10 +76,12 @@ class Guided:
 
     def follow(self, *, cancel: bool = False) -> tuple[list[str], Enrolled | None]:
         """The news since the last call. Nothing is saved but here, so an abandoned one leaves no trace."""
+        self._failure()
+        self._followed_s = math.inf  # a command that waits here for a slow comparison is not silent
         with self._lock:
+            self._followed_s = self._clock()
             if failure := self._failure():
                 raise failure
-            self._followed_s = self._clock()
             news, self._news = self._news, []
             if cancel or self._passed:
                 self._error = EdgedError("this enrolment has ended", "Start another")
