@@ -15,6 +15,7 @@ from edged.store import schema
 from edged.store.crypto import StoreError
 
 DatabaseError = sqlite3.DatabaseError
+PRAGMAS = ["synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"]
 _TURN_POLL_S = 0.001
 _TEXT = functools.partial(
     str, encoding="utf-8", errors="replace"
@@ -141,7 +142,7 @@ class Database:
             uri = f"{self.path.absolute().as_uri()}?mode=rw"
             connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=self._patience_s)
             connection.text_factory = _TEXT
-            for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+            for pragma in PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             self._local.connection = connection
         return self._local.connection  # type: ignore[no-any-return]

@@ -1,16 +1,13 @@
 """From format 1."""
 
-import multiprocessing
 import os
 import shutil
-import signal
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from edged.admin import people
-from edged.admin.site import Site
 from edged.store import crypto, format_1
 from edged.store.database import Database
 from edged.store.keyring import Keyring
@@ -24,47 +21,32 @@ def old(make_rig):
     return rig
 
 
-def upgrade_until(folder, step):
-    """Dies before the step of that number: an SQL statement, or a file's sync, renaming or removal."""
-    steps = iter(range(step, -1, -1))
+def test_an_upgrade_killed_at_any_step_loses_nothing(old, make_rig, monkeypatch):
+    """A kill leaves the files as they are, so they are copied before each SQL write and each file operation."""
+    copies, connect = [], sqlite3.connect
 
-    def counted(call):
-        def counting(*arguments, **options):
-            if not next(steps):
-                os.kill(os.getpid(), signal.SIGKILL)
-            return call(*arguments, **options)
+    def copy():
+        copies.append(make_rig(name=f"killed-{len(copies)}", init=False))
+        shutil.copytree(old.folder, copies[-1].folder)
 
-        return counting
-
-    def connect(*arguments, real=sqlite3.connect, **options):
-        connection = real(*arguments, **options)
-        count = counted(lambda: None)
-        connection.set_trace_callback(
-            lambda sql: sql.startswith(("SELECT", "PRAGMA f", "PRAGMA s")) or count()
-        )
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(lambda sql: sql.startswith(("SELECT", "PRAGMA")) or copy())
         return connection
 
-    sqlite3.connect = connect
-    for name in ("fsync", "replace", "unlink"):
-        setattr(os, name, counted(getattr(os, name)))
-    Site(folder).store.close()
+    def after_copy(call):
+        return lambda *arguments, **options: copy() or call(*arguments, **options)
 
-
-def test_an_upgrade_killed_at_any_step_loses_nothing(old, make_rig):
-    processes, formats = multiprocessing.get_context("forkserver"), []
-    processes.set_forkserver_preload([__name__])
-    for step in range(1000):
-        copy = make_rig(name=f"killed-{step}", init=False)
-        shutil.copytree(old.folder, copy.folder)
-        process = processes.Process(target=upgrade_until, args=(copy.folder, step))
-        process.start()
-        process.join()
-        formats.append(copy.sql("PRAGMA user_version"))
-        released.assert_whole(copy)
-        shutil.rmtree(copy.folder)
-        if process.exitcode != -signal.SIGKILL:
-            break
-    assert process.exitcode == 0 and formats.count(1) > 50 and formats.count(2) > 1
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", traced)
+        for name in ("fsync", "replace", "unlink"):
+            patch.setattr(os, name, after_copy(getattr(os, name)))
+        old.site.store.close()
+    formats = [one.sql("PRAGMA user_version") for one in copies]
+    assert formats.count(1) > 50 and formats.count(2) > 1
+    for one in copies:
+        released.assert_whole(one)
+        shutil.rmtree(one.folder)
 
 
 def test_an_upgrade_takes_a_snapshot_first(old):
