@@ -44,7 +44,7 @@ def test_a_lock_down_survives_a_restart_and_bars_opening_by_hand(site):
     site.run("door", "open", "front", "--for", 3)
     verdict = site.door.next()
     assert verdict.opens and verdict.decision.open_s == 3
-    assert site.audit("--outcome", "grant")[-1]["actor"].startswith(site.site.actor)
+    assert site.audit("--outcome", "grant")[-1]["actor"].startswith(site.site.actor.name)
 
 
 def test_a_duress_finger_looks_like_any_grant_and_raises_an_alarm_elsewhere(site):
