@@ -45,5 +45,7 @@ def _fake(factor: Factor, judged: bool) -> str:
 
 def _doubled(factors: FactorSet, readers: FactorSet) -> FactorSet:
     """With a second factor: one that the door can read already, or else the one with the cheapest reader."""
+    if "qr" in factors:  # a visitor has no card and no enrolment
+        return factors | {"pin"}
     choices = itertools.chain(in_order(readers - {"qr"}), _CHEAPEST_FIRST)
     return factors | {next(factor for factor in choices if factor not in factors)}

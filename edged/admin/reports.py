@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from edged.access.requirement import in_order
 from edged.admin import records
@@ -69,7 +69,7 @@ def members(site: Site) -> list[Member]:
 def attendance(site: Site, day: date) -> list[Attendance]:
     """Everyone who was granted a door on this day, in the order in which they came."""
     store, zone = site.may("see history"), site.config.zone
-    start, end = (datetime.combine(day + timedelta(n), datetime.min.time(), zone).timestamp() for n in (0, 1))
+    start, end = (datetime.combine(day, at.time(), zone).timestamp() for at in (datetime.min, datetime.max))
     times: dict[str, list[float]] = {}
     for event in store.audit.events(Filter(start, end, "decision", outcome="grant")):
         for id_ in filter(None, (event.body.get("companion"), event.body.get("person"))):

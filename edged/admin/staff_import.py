@@ -144,7 +144,7 @@ def _updated(before: Person | None, row: Row, spelling: Mapping[str, str], long_
         )
         listed = given
     if row.cards is not None:
-        added = tuple(card for card in person.added_cards if card not in row.cards)
+        added = tuple(card for card in person.cards if card in person.added_cards and card not in row.cards)
         person = replace(person, cards=(*row.cards, *added), added_cards=added)
     said = {
         name: getattr(row, name)

@@ -75,7 +75,7 @@ class Person:
 
 def plain_employee_id(text: str) -> str:
     """Without leading zeros, which a spreadsheet drops from one week's list and not from the next."""
-    cleaned = names.clean(text, "employee id")
+    cleaned = names.clean(text, "staff number")
     return digits[1] if (digits := re.fullmatch(r"0*([0-9]+)(\.0+)?", cleaned)) else cleaned
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import secrets
 from datetime import UTC, datetime, timedelta
 
 import PIL.Image
@@ -19,6 +20,19 @@ direction = "out"
 [doors.yard]
 readers = ["exit0"]
 require = "card"
+[readers.bus-card]
+trait = "card"
+simulated = true
+line = "bus"
+key_file = "bus.key"
+[readers.bus-pin]
+trait = "pin"
+simulated = true
+line = "bus"
+key_file = "bus.key"
+[doors.store]
+readers = ["bus-card", "bus-pin"]
+require = "card+pin"
 """
 
 
@@ -30,6 +44,7 @@ def office(tmp_path_factory):
     (folder / "staff.csv").write_text("Employee ID,Name,Groups,Card\n" + rows)
     with Rig(folder / "site", "card|pin|qr") as rig:
         rig.append(DOORS)
+        (rig.folder / "bus.key").write_text(secrets.token_hex(16))
         rig.run("door", "add", "lab", "--reader", "card1", "pin1", "qr1", "--require", "card+pin|qr")
         rig.run("person", "import", folder / "staff.csv")
         rig.run("rule", "allow", "staff", "*")
@@ -121,6 +136,27 @@ def test_a_card_needs_its_own_holders_pin(office, lab):
     assert reason(office.type("card1", 1008, lab)) == "next_trait"
     assert not office.type("pin1", other, lab).opens
     assert not office.type("pin1", "0", lab).opens  # which also ends the attempt
+
+
+def test_an_osdp_reader_gives_both_the_card_and_the_pin(office):
+    store, pin = office.watch(office.pair("store")), issue(office, "person-13")
+    until(lambda: office.status()["readers"]["bus-card"]["ready"])
+    assert reason(office.type("bus-card", 1013, store)) == "next_trait"
+    assert office.type("bus-pin", pin, store).opens
+
+
+def test_guessing_pins_slows_the_keypad_and_no_other_reader(office):
+    pin = issue(office, "person-14")
+    office.configure(max_delay_s=300)
+    office.run("reload")
+    try:
+        until(lambda: reason(office.type("pin0", "1")) == "wait")
+        assert office.type("card0", 1014).opens
+        office.run("reader", "reset", "pin0")
+        assert office.type("pin0", pin).opens
+    finally:
+        office.configure(max_delay_s=0)
+        office.run("reload")
 
 
 def test_an_exception_holds_at_its_doors_only(office, lab):
@@ -227,7 +263,7 @@ def test_reports_say_who_came_and_who_is_still_inside(office):
         assert "person-31" in office.run("report", report).out
     assert '"person-31","31"' in office.run("report", "attendance", "--csv").out
     assert '"person-31","31"' in office.run("report", "inside", "--csv").out
-    assert office.run("report", "attendance", "2020-01-01", "--json").lines == []
+    assert office.run("report", "attendance", "9999-12-31", "--json").lines == []
 
 
 def test_the_access_report_says_what_each_person_lacks(office):

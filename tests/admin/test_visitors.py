@@ -20,7 +20,12 @@ def add(rig, name, until, *options):
 
 @pytest.mark.parametrize(
     ("until", "end"),
-    [("2099-03-02", "2099-03-02"), ("2099-03-01 17:30", "2099-03-01 17:30"), ("90m", "2099-03-01 10:30")],
+    [
+        ("2099-03-02", "2099-03-02"),
+        ("2099-03-01 17:30", "2099-03-01 17:30"),
+        ("90m", "2099-03-01 10:30"),
+        ("2099-03-01T17:30+02:00", "2099-03-01 15:30"),
+    ],
 )
 def test_an_end_is_a_day_a_minute_or_a_span_from_the_beginning(rig, until, end):
     assert add(rig, "one", until, "--from", "2099-03-01 09:00")["until"] == end
@@ -37,6 +42,7 @@ def test_a_span_is_real_time_across_a_change_of_the_clocks(rig):
         ("--door front --until 8h", "needs something to show"),
         ("--door fornt --until 8h --pin", "Did you mean 'front'?"),
         ("--door front --until 2020-01-01 --pin", "has passed"),
+        ("--door front --until 999d --from 9999-01-01 --pin", "a span such as 8h"),
         ("--door front --until soon --pin", "a span such as 8h"),
         ("--door front --until 2099-01-01 --from 2099-02-01 --pin", "precedes the first"),
         ("--door front --until 8h --pin --host nobody", "there is nobody named"),

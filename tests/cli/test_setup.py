@@ -14,7 +14,9 @@ def test_the_version_needs_no_site():
 def test_the_list_of_doors_says_what_fools_each_and_offers_a_safer_rule(make_rig):
     rig = make_rig("card")
     rig.run("door", "add", "lab", "--reader", "card1", "pin1")
-    front, lab = rig.run("door", "list", "--json").lines
+    rig.run("door", "add", "lobby", "--reader", "card2", "qr2", "--require", "card|qr")
+    front, lab, lobby = rig.run("door", "list", "--json").lines
+    assert lobby["cheapest"] == "card+pin|qr+pin"
     assert (front["fooled_by"], front["cheapest"]) == (["a copied or borrowed card"], "card+pin")
     assert (lab["require"], lab["cheapest"]) == ("card+pin", None)
     assert "borrowed card" in rig.run("door", "list").out

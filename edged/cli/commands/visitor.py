@@ -1,9 +1,11 @@
 """Visitors."""
 
+import math
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 
@@ -80,15 +82,20 @@ def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
 
 
 def _end(site: Site, text: str, begins: Limit | None) -> Limit:
-    """A span is real time from the visit's beginning, rounded up to a whole minute."""
-    if span := re.fullmatch(r"(\d{1,5}) ?([mhd])", text.strip().lower()):
-        start, zone = datetime.fromisoformat(str(begins)) if begins else site.wall_clock(), site.config.zone
-        length = timedelta(minutes=int(span[1]) * _UNIT_MINUTES[span[2]], seconds=59 * bool(start.second))
-        end = datetime.fromtimestamp(start.replace(tzinfo=zone).timestamp() + length.total_seconds(), zone)
-        return end.replace(tzinfo=None, second=0, microsecond=0)
     try:
+        if span := re.fullmatch(r"(\d{1,5}) ?([mhd])", text.strip().lower()):
+            start = datetime.fromisoformat(str(begins)) if begins else site.wall_clock()
+            return _after(start, int(span[1]) * _UNIT_MINUTES[span[2]], site.config.zone)
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment.astimezone(site.config.zone).replace(tzinfo=None)
         return limit(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise typer.BadParameter(
             "give 2027-03-01, '2027-03-01 17:30' or a span such as 8h.", param_hint="--until"
         ) from None
+
+
+def _after(start: datetime, minutes: int, zone: ZoneInfo) -> datetime:
+    """In real time, whatever the clocks do meanwhile, and rounded up to a whole minute."""
+    end_s = math.ceil(start.replace(tzinfo=zone).timestamp() / 60 + minutes) * 60
+    return datetime.fromtimestamp(end_s, zone).replace(tzinfo=None)
