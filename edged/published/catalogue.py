@@ -7,6 +7,7 @@ from edged.published.eigen import EigenMethod
 from edged.published.energy import EnergyMethod
 from edged.published.image import ImageMethod
 from edged.published.method import PublishedMethod, SizedExtractor
+from edged.published.taper import TaperedPalmExtractor
 from edged.published.thumbnails import FaceThumbnail, PalmThumbnail
 from edged.traits.finger.energy import FingerEnergyExtractor
 from edged.traits.palm.energy import FIVE_LEVELS, FOUR_LEVELS, PalmEnergyExtractor
@@ -22,6 +23,8 @@ def build(name: str, traits: tuple[Trait, ...], face_detector: Callable[[], byte
     match name:
         case "palm-energy" | "finger-energy" | "sum":
             return EnergyMethod(name, energies())
+        case "palm-energy-tapered":
+            return EnergyMethod(name, (TaperedPalmExtractor(),))
         case "product":
             return EnergyMethod(name, energies(), "product")
         case "feature":

@@ -28,6 +28,7 @@ def _published(name: str, traits: tuple[Trait, ...]) -> Method:
 
 _PUBLISHED: dict[str, tuple[Trait, ...]] = {
     "palm-energy": ("palm",),
+    "palm-energy-tapered": ("palm",),
     "finger-energy": ("finger",),
     "feature": ("finger", "palm"),
     "sum": ("finger", "palm"),

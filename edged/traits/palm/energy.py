@@ -30,8 +30,13 @@ class PalmEnergyExtractor:
         region = plain_region(grey(image), REGION_PX, cropped)
         if region is None:
             return Extraction(None, NO_PALM)
+        region = self.prepared(region)
         observe("region", region)
         return Extraction(energies(region, self._levels).tobytes(), quality=1.0)
+
+    def prepared(self, region: Image) -> Image:
+        """The paper enhances nothing."""
+        return region
 
     def features(self, templates: NDArray[np.uint8]) -> NDArray[np.float32]:
         return np.ascontiguousarray(templates).view("<f4")
