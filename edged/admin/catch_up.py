@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from edged.admin import audit, rules
 from edged.admin.site import LOCAL_ADMIN, Site
 from edged.domain.errors import EdgedError
+from edged.domain.events import EventKind
 from edged.domain.people import EVERY_DOOR, Limit, Person
 from edged.store import format_1
 from edged.store.store import Store
@@ -17,6 +18,7 @@ from edged.store.store import Store
 _MAX_LINE = 1_000_000
 _ROUNDING_S = 0.002  # an export gives times to the millisecond
 _OFTEN = ("decision", "door")
+_TIGHTENING: tuple[EventKind, ...] = ("rule_remove", "group_remove", "opening_remove", "holiday_add")
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,8 @@ def _restrict(store: Store, row: _Row) -> bool:
 
 
 def _restrict_rules(store: Store, row: _Row) -> bool:
-    if row.kind not in ("rule_remove", "group_remove", "opening_remove", "holiday_add"):
+    kind = next((one for one in _TIGHTENING if one == row.kind), None)
+    if kind is None:
         return False
     old = store.rules.read()
     gone = [one for one in old.rules if one.group == row.group or _same_door(str(one), row.rule or "")]
@@ -120,8 +123,8 @@ def _restrict_rules(store: Store, row: _Row) -> bool:
     if new != old:
         store.rules.write(new)
         store.acts.add(
-            row.kind, **row.model_dump(include={"door", "group", "rule", "days"}, exclude_defaults=True)
-        )  # type: ignore[arg-type]
+            kind, **row.model_dump(include={"door", "group", "rule", "days"}, exclude_defaults=True)
+        )
     return new != old
 
 

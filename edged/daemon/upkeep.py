@@ -99,7 +99,7 @@ class Upkeep:
             health.learn_baseline()
 
     def _erase(self) -> None:
-        self._core.store.acts.relay()  # of a command that was cut short
+        self._core.store.acts.relay_abandoned()
         self._core.store.scrub(patience_s=0)
         for reader, guided in list(self._core.enrolling.items()):
             if guided.forgotten and self._core.enrolling[reader] is guided:

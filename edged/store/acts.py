@@ -16,8 +16,8 @@ from edged.store.audit import Audit
 from edged.store.database import Database
 from edged.store.marks import Mark
 
-_BATCH = 200  # about 5 ms of the log's time
-_PAUSE_S = 0.003  # in which a waiting decision takes its turn
+_BATCH = 100  # about 5 ms of the log's time
+_PAUSE_S = 0.005  # in which a waiting decision takes its turn
 
 
 class Acts:
@@ -30,6 +30,7 @@ class Acts:
         self._audit = audit
         self._key = key
         self._mark = mark
+        self._behind_at: int | None = None
 
     @property
     def actor(self) -> str:
@@ -65,6 +66,13 @@ class Acts:
                 time.sleep(_PAUSE_S)
             else:
                 self._mark.write(self._furthest())
+
+    def relay_abandoned(self) -> None:
+        """For the daemon: only if the last call found the same acts waiting, so their command has died."""
+        relayed = self._relayed()
+        if relayed == self._behind_at:
+            self.relay()
+        self._behind_at = relayed if relayed < self._made() else None
 
     def drop_relayed(self) -> None:
         self._db.run("DELETE FROM acts WHERE number <= ?", self._relayed())

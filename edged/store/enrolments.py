@@ -12,6 +12,7 @@ from edged.store import crypto
 from edged.store.acts import Acts
 from edged.store.changes import Changes
 from edged.store.database import Database
+from edged.store.pacing import Pace, at_once
 from edged.store.people import People
 from edged.store.signed import Tally
 
@@ -60,14 +61,14 @@ class Enrolments:
         """Altered ones too."""
         return [id_ for (id_,) in self._db.run("SELECT id FROM enrolments WHERE person = ?", person_id)]
 
-    def altered(self) -> set[str]:
+    def altered(self, pace: Pace = at_once) -> set[str]:
         """The people who have such a row."""
-        return {row[1] for row in self._db.run("SELECT * FROM enrolments") if not self._sound(row)}
+        rows = self._db.run("SELECT * FROM enrolments").fetchall()
+        return {row[1] for row in pace(rows) if not self._sound(row)}
 
-    def whole(self) -> bool:
+    def whole(self, pace: Pace = at_once) -> bool:
         """False if a row was deleted, or a removed one was put back."""
-        with self._db.transaction(write=False):
-            return self._tally.agrees(self._ids())
+        return self._tally.agrees(self._ids, pace)
 
     def accept(self) -> None:
         self._tally.reset(self._ids())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from edged.domain.events import AlarmKind
 from edged.store.crypto import DamageError, StoreError
 from edged.store.database import DatabaseError
+from edged.store.pacing import Pace, at_once, gently
 from edged.store.store import Store
 
 
@@ -16,17 +17,17 @@ class Flaw:
 
 
 def quick_flaws(store: Store) -> list[Flaw]:
-    """In the log's pages, people's records and enrolment rows: all but the pictures, which are most of it."""
-    return [Flaw("damage", detail) for detail in store.page_damage(log_only=True)] + _in_rows(store)
+    """In the log's pages, people's records and enrolment rows. It leaves the processor to the doors."""
+    return [Flaw("damage", detail) for detail in store.page_damage(log_only=True)] + _in_rows(store, gently)
 
 
-def _in_rows(store: Store) -> list[Flaw]:
-    damaged, altered = store.people.damaged(), sorted(store.enrolments.altered())
+def _in_rows(store: Store, pace: Pace) -> list[Flaw]:
+    damaged, altered = store.people.damaged(pace), sorted(store.enrolments.altered(pace))
     found = [Flaw("damage", "their record is damaged or was altered", id_) for id_ in damaged]
     found += [Flaw("tampering", "an enrolment of theirs was altered", id_) for id_ in altered]
-    if not damaged and not store.people.whole():
+    if not damaged and not store.people.whole(pace):
         found.append(Flaw("tampering", "a person's record was deleted, or an earlier one was put back"))
-    if not altered and not store.enrolments.whole():
+    if not altered and not store.enrolments.whole(pace):
         found.append(Flaw("tampering", "an enrolment was deleted, or a removed one was put back"))
     return found
 
@@ -35,7 +36,7 @@ def flaws(store: Store) -> list[Flaw]:
     """In every page, record, frame and audit row."""
     found = [Flaw("damage", detail) for detail in store.page_damage()]
     try:
-        found += _in_rows(store)
+        found += _in_rows(store, at_once)
         named = {flaw.person for flaw in found}
         for enrolment in store.enrolments.all():
             try:

@@ -14,6 +14,7 @@ from edged.store.changes import Changes
 from edged.store.crypto import DamageError
 from edged.store.database import Database
 from edged.store.keyring import Keyring
+from edged.store.pacing import Pace, at_once
 from edged.store.signed import Tally
 
 TagKind = Literal["name", "card", "pin", "qr", "employee", "visitor"]
@@ -49,9 +50,9 @@ class People:
         """Those whose records are sound."""
         return self.everyone().people
 
-    def damaged(self) -> list[str]:
+    def damaged(self, pace: Pace = at_once) -> list[str]:
         """The ids of the others."""
-        return [id_ for id_, person in self._select("1") if person is None]
+        return [id_ for id_, person in pace(self._select("1")) if person is None]
 
     def by_id(self, person_id: str) -> Person | None:
         """None if there is no such person, or their record is damaged."""
@@ -113,10 +114,9 @@ class People:
             wrapped = self._db.value("SELECT key FROM people WHERE id = ?", person_id)
             return crypto.unseal(self._keyring.site_key(), f"key/{person_id}", wrapped)
 
-    def whole(self) -> bool:
+    def whole(self, pace: Pace = at_once) -> bool:
         """False if a record was deleted, or an earlier version of one was put back."""
-        with self._db.transaction(write=False):
-            return self._tally.agrees(self._nonces())
+        return self._tally.agrees(self._nonces, pace)
 
     def accept(self) -> None:
         self._tally.reset(self._nonces())

@@ -3,12 +3,13 @@
 import functools
 import json
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from edged.store import crypto
 from edged.store.database import Database
+from edged.store.pacing import Pace, at_once
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,10 @@ class Tally:
         if (total := self._read()) is not None:
             self._write(total ^ self._sum(members))
 
-    def agrees(self, members: Iterable[bytes]) -> bool:
-        return self._read() == self._sum(members)
+    def agrees(self, members: Callable[[], list[bytes]], pace: Pace = at_once) -> bool:
+        with self._db.transaction(write=False):
+            total, found = self._read(), members()
+        return total == self._sum(pace(found))
 
     def reset(self, members: Iterable[bytes]) -> None:
         self._write(self._sum(members))
@@ -67,7 +70,7 @@ class SignedRows:
             if (last := self._last) and last[0] == (stored, tally):  # checked already
                 return last[1]
             sound = [row for row in stored if row[3] == self._mac(*row[:3])]
-            whole = len(sound) == len(stored) and self._tally.agrees(row[3] for row in sound)
+            whole = len(sound) == len(stored) and self._tally.agrees(lambda: [row[3] for row in sound])
         rows: dict[str, dict[str, Any]] = {}
         for kind, name, body, _ in sound:
             rows.setdefault(kind, {})[name] = json.loads(body)

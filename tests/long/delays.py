@@ -25,6 +25,7 @@ from tests.rig import PATIENCE_S, Rig
 class Probe:
     def __init__(self, rig, connection):
         self.rig, self.connection, self.observer = rig, connection, rig.observer()
+        self.site = rig.site
         self.touch = request(fingers.impression(0, 5)).model_copy(update={"reader": "finger0"})
 
     def once(self):
@@ -37,11 +38,12 @@ class Probe:
         alarmed_s = time.monotonic()
         self.rig.run("lockdown", "on")
         locked_s = time.monotonic()
-        rules.set_lockdown(self.rig.site, "*", locked=False)
+        rules.set_lockdown(self.site, "*", locked=False)
         return {
             "decision": decided_s - started_s,
             "alarm": alarmed_s - started_s,
             "lockdown on": locked_s - alarmed_s,
+            "write to the log": time.monotonic() - locked_s,
         }
 
     def report(self, title, *, seconds=0.0, busy=lambda: False):

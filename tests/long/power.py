@@ -60,7 +60,7 @@ def administrator(folder, flush, done):
         else:
             people.remove(site, [person.id])
             done.send(("removal", person.id))
-        if number % 5 == 0:
+        if flush and number % 5 == 0:  # in the control it loses the whole store, and hides every other loss
             keys.rotate_site_key(site)
         if number == 3:
             rules.set_lockdown(site, "back", locked=True)

@@ -113,6 +113,12 @@ def test_an_act_that_was_committed_but_not_yet_logged_is_logged_once(rig, monkey
     with monkeypatch.context() as patch:
         patch.setattr(Acts, "relay", lambda self: None)
         rig.run("person", "add", "one")
+    store = rig.site.store
+    before = store.audit.last_seq()
+    store.acts.relay_abandoned()
+    assert store.audit.last_seq() == before  # its command may still be at work
+    store.acts.relay_abandoned()
+    assert store.audit.last_seq() == before + 1
     rig.run("person", "add", "two")
     assert [row["person"] for row in rig.audit("--kind", "person_add")] == ["one", "two"]
 

@@ -22,7 +22,7 @@ def old(make_rig):
 
 
 def test_an_upgrade_killed_at_any_step_loses_nothing(old, make_rig, monkeypatch):
-    """A kill leaves the files as they are, so they are copied before each SQL write and each file operation."""
+    """A kill leaves the files as they are, so they are copied before each SQL write and file operation."""
     copies, connect = [], sqlite3.connect
 
     def copy():
