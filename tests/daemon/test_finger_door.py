@@ -30,7 +30,7 @@ def test_an_enrolled_finger_opens_and_is_in_the_audit_log(site):
     verdict = site.show(1)
     assert (verdict.opens, verdict.decision.person, verdict.decision.simulated) == (True, "two", True)
     assert site.audit("--outcome", "grant")[-1]["id"] == verdict.decision.id
-    assert "opened for two" in site.run("explain", verdict.decision.id[:8]).out
+    assert "was granted to two" in site.run("explain", verdict.decision.id[:8]).out
 
 
 def test_a_stranger_is_denied_and_decisions_are_numbered(site):
