@@ -18,7 +18,7 @@ from edged.transforms.directional import Floats
 F = np.float32
 
 # Tuned on the tuning fingers of the harder set.
-_ALIGNMENTS = 12
+_ALIGNMENTS, _SCREENED = 12, 4
 _RETRIES, _HEAVY_STRETCH = 2, 2.0  # the best alignments are grown again, allowing for twice the stretch
 GLANCE_CELLS = 3  # alignments are told apart on every third cell
 _CONVINCING = 25.0  # a glance that ends the search for a better alignment
@@ -46,24 +46,32 @@ def compare(reference: Print, probe: Print) -> float:
     return found.score if found else 0.0
 
 
+def screen(reference: Print, probe: Print) -> float:
+    """A glance at the first few alignments: enough to rank a shortlist, at a third of the cost."""
+    like = likeness(reference.descriptors, probe.descriptors)
+    return float(_best_pairing(reference, probe, like, _SCREENED, 0)[1]) if like.size else -np.inf
+
+
 def align(reference: Print, probe: Print) -> Alignment | None:
     """None if either has no minutia."""
     like = likeness(reference.descriptors, probe.descriptors)
     if like.size == 0:
         return None
-    pairing = _best_pairing(reference, probe, like)
+    pairing = _best_pairing(reference, probe, like, _ALIGNMENTS, _RETRIES)[0]
     evidence, places = _evidence(reference, probe, pairing)
     return Alignment(evidence, pairing, places)
 
 
 @kernel
-def _best_pairing(reference: Print, probe: Print, like: Floats) -> Pairing:
-    """Grow the best seeds in turn, then the best of those more freely. Keep what looks best at a glance."""
+def _best_pairing(
+    reference: Print, probe: Print, like: Floats, tries: int, retries: int
+) -> tuple[Pairing, F]:
+    """Grow the best seeds in turn, then the best of those more freely. Gives the best, and its glance."""
     pairs, support, turns = seeds(reference.minutiae, probe.minutiae, like)
-    first = min(_ALIGNMENTS, len(pairs))
+    first = min(tries, len(pairs))
     grown: list[Pairing] = []
     untried, best, most = np.empty(first, np.float32), 0, F(-np.inf)
-    for attempt in range(first + min(_RETRIES, first)):
+    for attempt in range(first + min(retries, first)):
         if attempt < first:
             seed = _largest(support)
             i, j, turn, give = pairs[seed, 0], pairs[seed, 1], turns[seed], F(1)
@@ -89,7 +97,7 @@ def _best_pairing(reference: Print, probe: Print, like: Floats) -> Pairing:
                 partner[pairing.pairs[k, 0]] = pairing.pairs[k, 1]
             for k in range(len(pairs)):
                 support[k] *= F(_SPENT) if partner[pairs[k, 0]] == pairs[k, 1] else F(1)
-    return grown[best]
+    return grown[best], most
 
 
 @kernel

@@ -15,7 +15,7 @@ from edged.traits.finger.template import trusted_mm2, unpack
 _HALF_WIDTH_PX, _ABOVE_PX, _BELOW_PX = 150, 200, 150  # of the oval round the core that a touch may show
 _CORE_CELLS = 7.0  # the deviation of the window in which ridges are seen to turn round a core
 _UPRIGHT = 0.5  # how much a core that opens downwards is preferred, as the upper of a whorl's two does
-_ENOUGH, _WEAK = 0.6, 0.45  # shares of a part, below which it is asked for; and of the whole
+_ENOUGH, _WEAK = 0.5, 0.45  # shares of a part, below which it is asked for; and of the whole
 _REPEAT_WORTH = 0.1  # of a full, clear touch that shows nothing new
 
 TIP = "Raise your finger a little, so that more of its tip touches the glass."

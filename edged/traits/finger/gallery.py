@@ -5,13 +5,13 @@ from functools import lru_cache, partial
 
 from edged.traits.base import Candidate, Template
 from edged.traits.finger import risk
-from edged.traits.finger.compare import compare
+from edged.traits.finger.compare import compare, screen
 from edged.traits.finger.mosaic import mosaic
 from edged.traits.finger.shortlist import POOL, Index
 from edged.traits.finger.template import Print, unpack
 
-_SHORTLIST = 32  # references that get the full comparison for their votes
-_FINALISTS = 4  # keys whose other references then get it too
+_SHORTLIST = 32  # references that are screened for their votes
+_FINALISTS = 4  # keys whose references then get the full comparison
 # Between these scores of a key's best reference, its mosaic may change the verdict. Below, the mosaic
 # lifted none of the tuning fingers to a grant; above, the risk is beyond any that a door asks for.
 _HOPELESS, _CERTAIN = 8.0, 40.0
@@ -47,28 +47,26 @@ class FingerGallery:
     def search(self, probe: Template) -> list[Candidate]:
         finger = unpack(probe)
         slots = self._index.shortlist(finger, _SHORTLIST)
-        scores = dict(zip(slots, POOL.map(partial(self._score, finger), slots), strict=True))
-        keys = dict.fromkeys(self._references[slot][0] for slot in sorted(scores, key=lambda s: -scores[s]))
-        finalists = [self._candidate(finger, key, scores) for key in list(keys)[:_FINALISTS]]
+        glances = POOL.map(lambda slot: screen(self._print(slot), finger), slots)
+        ranked = sorted(zip(glances, slots, strict=True), reverse=True)
+        keys = list(dict.fromkeys(self._references[slot][0] for _, slot in ranked))[:_FINALISTS]
+        finalists = POOL.map(partial(self._candidate, finger), keys)
         return sorted(finalists, key=lambda candidate: -candidate.score)
 
     def verify(self, probe: Template, keys: Sequence[int]) -> list[Candidate]:
         finger = unpack(probe)
-        return [self._candidate(finger, key, {}) for key in keys]
+        return [self._candidate(finger, key) for key in keys]
 
-    def _score(self, probe: Print, slot: int) -> float:
-        return compare(unpack(self._references[slot][1]), probe)
+    def _print(self, slot: int) -> Print:
+        return unpack(self._references[slot][1])
 
-    def _candidate(self, probe: Print, key: int, known: dict[int, float]) -> Candidate:
+    def _candidate(self, probe: Print, key: int) -> Candidate:
         slots = self._slots[key]
-        score, best = max(
-            (known[slot] if slot in known else self._score(probe, slot), slot) for slot in slots
-        )
+        score, best = max((compare(self._print(slot), probe), slot) for slot in slots)
         if len(slots) > 1 and _HOPELESS < score < _CERTAIN:
             score = max(score, compare(self._mosaic(best), probe))
         return Candidate(key, score, risk.fmr(score, len(slots)))
 
     def _join(self, base: int) -> Print:
-        key, reference = self._references[base]
-        others = [unpack(self._references[slot][1]) for slot in self._slots[key] if slot != base]
-        return mosaic(unpack(reference), others)
+        slots = self._slots[self._references[base][0]]
+        return mosaic(self._print(base), [self._print(slot) for slot in slots if slot != base])

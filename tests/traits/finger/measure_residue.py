@@ -7,12 +7,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edged.evaluation.finger_sets import enrolled, scanned
 from edged.evaluation.harder import dry, wet
 from edged.host.images import read_image
 from edged.traits.finger.residue import Glass
 from edged_drivers.simulated import sensor
-from tests.traits.finger.frames import grey, over_residue, scanned
-from tests.traits.finger.prints import enrolled, extract
+from tests.traits.finger.frames import grey, over_residue
+from tests.traits.finger.prints import extract
 
 SETS = ("uareu", "fvc2004-db2b", "fvc2002-db1b", "fvc2000-db1b", "fvc2004-db1b")
 RISK, REFERENCES = 1e-4, 4
