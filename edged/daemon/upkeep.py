@@ -121,7 +121,7 @@ class Upkeep:
         store, started_s = self._core.store, time.monotonic()
         if started_s < self._tally_due_s:
             return
-        whole = store.people.whole()
+        whole = store.people.whole() and store.enrolments.whole()
         self._tally_due_s = started_s + (time.monotonic() - started_s) / _TALLY_SHARE
         if started_s >= self._inspection_due_s or (self._whole and not whole):
             self._inspection_due_s = started_s + _INSPECT_EVERY_S
