@@ -1,0 +1,125 @@
+"""Several boxes that share their people through a hub. Each command imports psycopg only when it runs."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
+from edged.cli.output import print_json, print_table, remark, say, some
+
+app = typer.Typer()
+fleet = typer.Typer(no_args_is_help=True)
+app.add_typer(fleet, name="fleet", help="Share people, rules and the audit log between boxes.")
+
+HubOption = Annotated[
+    str, typer.Option(envvar="EDGED_HUB", metavar="URL", help="postgresql://USER:PASSWORD@HOST/DATABASE")
+]
+
+
+class Role(StrEnum):
+    door = "door"
+    enrol = "enrol"
+    admin = "admin"
+
+
+@fleet.command()
+def init(
+    hub: HubOption,
+    box: Annotated[str, typer.Option(help="This box's name in the fleet.")],
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Make the hub in an empty database, with this site as its first admin box."""
+    from edged.admin import fleet
+
+    fleet.init(open_site(site), hub, box)
+    print(f"The hub is made, and {box} is its first admin box. Add another with `edged fleet invite`.")
+
+
+@fleet.command()
+def invite(
+    box: Annotated[str, typer.Argument(help="The new box's name. An earlier box of that name is replaced.")],
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+    role: Role = Role.door,
+    hours: Annotated[float, typer.Option(min=0, max=720, help="How long the invitation holds.")] = 24,
+    host: Annotated[str | None, typer.Option(help="The hub's address, as the new box reaches it.")] = None,
+    certificate: Annotated[Path | None, typer.Option(help="The hub's certificate, to be pinned.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Write the file with which one box can join, once."""
+    from edged.admin import fleet
+
+    fleet.invite(open_site(site), box, role.value, out, hours, host, certificate)
+    say(f"Wrote {out}. Keep it secret, and run `edged fleet join` with it on {box} within {hours:g} hours.")
+
+
+@fleet.command()
+def join(
+    file: Path,
+    replace: Annotated[bool, typer.Option("--replace", help="Erase this site's own people and rules.")] = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Join a fleet with an invitation, and take up its people and rules."""
+    from edged.admin import fleet
+
+    here = open_site(site)
+    member = fleet.join(here, file, replace=replace)
+    say(f"Joined as {member.box}, with the role {member.role}. People: {here.store.people.count()}.")
+
+
+@fleet.command()
+def status(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """Show each box, whether it is online, and how many changes it has not applied."""
+    from edged.admin import fleet
+
+    here = open_site(site)
+    try:
+        found = fleet.status(here)
+    finally:
+        if here.store.replica.joined and (unsent := fleet.unsent(here)):
+            remark(f"warning: these restrictions have not reached the hub: {some(unsent)}.")
+    if json:
+        for box in found.boxes:
+            print_json(asdict(box))
+        return
+    print_table(
+        ("box", "role", "state", "online", "behind", "erasures pending", "alarms", "doors"),
+        (
+            (b.box, b.role, b.state, "yes" if b.online else "no", b.behind, b.erasures_pending, b.alarms, some(b.doors))
+            for b in found.boxes
+        ),
+    )
+    if found.unscrubbed:
+        print(f"Erasures pending in the hub's own files: {found.unscrubbed}. Run `edged fleet scrub`.")
+
+
+@fleet.command()
+def revoke(box: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Cut a box off at once, and replace the fleet's key."""
+    from edged.admin import fleet
+
+    fleet.revoke(open_site(site), box)
+    say(f"Box {box} is cut off, and the fleet has a new key. It still decides from what it held.")
+
+
+@fleet.command()
+def leave(
+    force: Annotated[bool, typer.Option("--force", help="Also if the hub cannot be told.")] = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Become a single box again, with the people and rules that it holds now."""
+    from edged.admin import fleet
+
+    fleet.leave(open_site(site), force=force)
+    print("This is a single box again. It keeps its people, and removals made elsewhere no longer reach it.")
+
+
+@fleet.command()
+def scrub(hub: HubOption, site: SiteOption = DEFAULT_SITE) -> None:
+    """Erase removed people's keys from the hub's own files. It needs a superuser's address."""
+    from edged.admin import fleet
+
+    fleet.scrub(open_site(site), hub)
+    print("The hub's files no longer hold the keys of people who were removed. Its backups may.")

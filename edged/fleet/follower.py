@@ -1,0 +1,84 @@
+"""The daemon's side of a fleet. It runs on a thread of its own, and no door waits for it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+
+from edged.domain.errors import EdgedError
+from edged.fleet import trail
+from edged.fleet.errors import OtherHistoryError, RefusedError
+from edged.fleet.exchange import Exchange
+from edged.fleet.hub import Hub
+from edged.store.shared import Membership
+from edged.store.store import Store
+
+log = logging.getLogger(__name__)
+
+POLL_S = 1.0
+REPORT_S = 2.0
+SILENT_S = 300.0  # a box that is cut off for this long is an alarm, there and at the admin boxes
+HELD_NOTE = "fleet_held"  # the hub had every audit row of this box at this time
+_NOTE_S = 600.0
+
+
+class Follower:
+    def __init__(self, store: Store, doors: Callable[[], Collection[str]], stop: threading.Event) -> None:
+        self._store = store
+        self._doors = doors
+        self._stop = stop
+        self._heard_s = time.monotonic()
+        self._complaint: str | None = None
+
+    def run(self) -> None:
+        """Until the daemon stops, or the box leaves its fleet."""
+        while not self._stop.is_set() and self._store.replica.joined:
+            try:
+                self._store.people.retag()
+                member = self._store.replica.membership()
+                with Hub(member.login) as hub:
+                    self._follow(member, hub)
+            except Exception as error:
+                self._stop.wait(POLL_S)
+                self._complain(error)
+
+    def _follow(self, member: Membership, hub: Hub) -> None:
+        store, exchange, sender = self._store, Exchange(self._store, hub), trail.Sender(self._store, hub)
+        reported, report_due_s, note_due_s = -1, 0.0, 0.0
+        hub.listen()
+        while not self._stop.is_set() and store.replica.membership().login == member.login:
+            started, behind = time.time(), exchange.step()
+            self._heard_s, now = time.monotonic(), store.replica.membership()
+            if self._complaint:
+                log.info("the hub is back")
+                self._complaint = None
+            unsent = sender.send_some()
+            if not unsent and self._heard_s >= note_due_s:
+                note_due_s = self._heard_s + _NOTE_S
+                store.set_note(HELD_NOTE, started)
+            applied = max(0, now.enrolled[0] - 1) if behind else now.revision
+            if applied != reported or self._heard_s >= report_due_s:
+                hub.report(applied, sorted(self._doors()), len(store.alarms.open()))
+                if member.role == "admin" and self._heard_s >= report_due_s:
+                    self._watch_others(hub)
+                reported, report_due_s = applied, self._heard_s + REPORT_S
+            if not behind and not unsent:
+                hub.wait(POLL_S)
+
+    def _watch_others(self, hub: Hub) -> None:
+        for box in hub.boxes():
+            if box.state == "joined" and (box.silent_s or 0) > SILENT_S:
+                detail = f"box {box.name} is silent, so changes do not reach its doors"
+                self._store.alarms.raise_("box_silent", detail, door=f"{box.name}/*")
+
+    def _complain(self, error: Exception) -> None:
+        if not self._store.replica.joined:
+            return
+        cause = error.cause if isinstance(error, EdgedError) else repr(error)
+        if cause != self._complaint:
+            log.warning("not following the fleet: %s", cause, exc_info=not isinstance(error, EdgedError) and error)
+        self._complaint = cause
+        if isinstance(error, OtherHistoryError):
+            self._store.alarms.raise_("hub_diverged", cause)
+        elif isinstance(error, RefusedError) or time.monotonic() - self._heard_s > SILENT_S:
+            self._store.alarms.raise_("hub_lost", f"changes made elsewhere do not reach this box: {cause}")

@@ -1,0 +1,250 @@
+"""Starting a fleet, and boxes coming and going."""
+
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from edged.access.policy import Policy
+from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
+from edged.domain.ids import new_id
+from edged.fleet import connection, sealing, trail
+from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
+from edged.fleet.exchange import Exchange
+from edged.fleet.hub import Hub
+from edged.fleet.sharing import in_step
+from edged.host import files
+from edged.store import crypto
+from edged.store.shared import Address, BoxRole, Item, Lockdowns, Login, Membership, Peer, Value
+from edged.store.store import Store
+
+_BATCH_BYTES = 8 << 20
+_ITEM_BYTES = 1000  # about what an object takes without pictures
+_MAX_INVITATION_BYTES = 1 << 16
+
+
+class Invitation(Value):
+    """It holds no key of the fleet, so that it is worth nothing once it is used."""
+
+    fleet: str
+    login: Login
+    secret: bytes
+
+
+class Welcome(Value):
+    """Waits at the hub, sealed under the invitation's secret."""
+
+    member: Membership
+    shared_secret: bytes
+
+
+def start(store: Store, actor: str, url: str, box: str, doors: Collection[str]) -> None:
+    """Make the hub and send it all that the site holds. If that fails, both stay as they were."""
+    owner, replica = connection.parse(url), store.replica
+    _check_single(store)
+    if store.policy().in_doubt:
+        raise ConflictError("the store cannot be trusted until its alarm is seen to", "See it", "alarm list")
+    member = Membership(
+        fleet=new_id("f"),
+        box=box,
+        role="admin",
+        login=_new_login(owner.address),
+        private=crypto.new_key(),
+        keys={0: crypto.new_key()},
+    )
+    with Hub(owner) as as_owner:
+        as_owner.create(member.fleet, box, member.login)
+        try:
+            with Hub(member.login) as hub, replica.following(actor):
+                _check_single(store)
+                hub.accept(member.login)
+                _enter(store, member, "init")
+                for batch in _batches(store, member):
+                    Exchange(store, hub).send(lambda _, batch=batch: batch)  # type: ignore[misc]
+                sent = replica.membership()
+                replica.remember(sent.but(enrolled=(sent.revision + 1, "")))
+        except BaseException:
+            with suppress(EdgedError):
+                as_owner.destroy()
+            raise
+    _announce(store, doors)
+
+
+def invite(
+    store: Store, actor: str, box: str, role: BoxRole, out: Path, address: Address, valid_s: float
+) -> None:
+    connection.check_private(address)
+    member = _as_admin(store)
+    if box == member.box:
+        raise ConflictError(f"this box is {box}", "Give the new one another name")
+    if out.exists():
+        raise ConflictError(f"{out} exists and would be lost", "Choose another name for --out")
+    invitation = Invitation(fleet=member.fleet, login=_new_login(address), secret=crypto.new_key())
+    private, login = crypto.new_key(), invitation.login
+    with files.replacing(out) as file, in_step(store) as exchange, store.replica.following(actor):
+        exchange.send(lambda _: [_introduction(login, box, private)])
+        keys = store.replica.membership().keys
+        guest = Membership(
+            fleet=member.fleet,
+            box=box,
+            role=role,
+            login=login.model_copy(update={"password": ""}),
+            private=private,
+            keys=keys,
+        )
+        welcome = Welcome(member=guest, shared_secret=store.replica.shared_secret()).model_dump_json()
+        exchange.hub.invite(login, box, role, crypto.seal(invitation.secret, "welcome", welcome.encode()), valid_s)
+        store.acts.add("fleet_invite", invited=box, role=role)
+        file.write(invitation.model_dump_json(indent=2).encode())
+
+
+def join(store: Store, actor: str, file: Path, doors: Collection[str], *, replace: bool) -> Membership:
+    """With `replace`, the site's own people and rules are erased for the fleet's."""
+    invitation, replica = _read(file), store.replica
+    _check_single(store)
+    spent = ConflictError("the invitation was used, withdrawn or has expired", "Ask for a new one", "fleet invite")
+    try:
+        with Hub(invitation.login) as hub, replica.following(actor):
+            _check_single(store)
+            _clear(store, replace)
+            if not (found := hub.welcome()):
+                raise spent
+            if found[0] != invitation.fleet:
+                raise OtherHistoryError("the hub is another fleet's", "Ask for a new invitation")
+            welcome = Welcome.model_validate_json(crypto.unseal(invitation.secret, "welcome", found[1]))
+            login = invitation.login.model_copy(update={"password": secrets.token_urlsafe(32)})
+            member = welcome.member.but(login=login)
+            replica.adopt(welcome.shared_secret)
+            _enter(store, member, "join")
+            hub.accept(login)
+    except RefusedError:
+        raise spent from None
+    _announce(store, doors)
+    return member
+
+
+def revoke(store: Store, actor: str, box: str) -> None:
+    """Cut it off first. What is written afterwards is under a key that it never gets."""
+    member = _as_admin(store)
+    if box == member.box:
+        raise ConflictError("a box cannot revoke itself", "Do that from another, or leave", "fleet leave")
+    with Hub(member.login) as hub:
+        hub.revoke(box)
+        exchange, boxes = Exchange(store, hub), hub.boxes()
+        known = {one.name for one in boxes} | {peer.name for peer in exchange.pull().peers.values()}
+        if box not in known:
+            raise NotFoundError.among("box", box, known)
+        cut_off = {one.login for one in boxes if one.state in ("revoked", "left")}
+
+        def new_key(member: Membership) -> list[Item]:
+            gone = {login for login, peer in member.peers.items() if peer.name == box or login in cut_off}
+            key = crypto.new_key()
+            sealed = {
+                login: sealing.seal_to(peer.public, key)
+                for login, peer in member.peers.items()
+                if login not in gone
+            }
+            tombstones = [Item(kind="box", id=login, removed=True) for login in gone]
+            return [*tombstones, Item(kind="key", id=new_id("k"), sealed_keys=sealed)]
+
+        with store.replica.following(actor):
+            exchange.send(new_key)
+            store.acts.add("fleet_revoke", revoked=box)
+
+
+def leave(store: Store, actor: str, *, force: bool) -> None:
+    """The box keeps what it holds, and is a single box again."""
+    try:
+        with in_step(store) as exchange:
+            member = store.replica.membership()
+            others = [one for one in exchange.hub.boxes() if one.state == "joined" and one.name != member.box]
+            if member.role == "admin" and others and all(one.role != "admin" for one in others) and not force:
+                raise ConflictError(
+                    "this is the only admin box, so nobody could be removed from the others any more",
+                    "Invite another admin box first, or add --force",
+                )
+            exchange.catch_up()
+            sender = trail.Sender(store, exchange.hub)
+            while sender.send_some():
+                pass
+            exchange.hub.leave()
+    except HubError as error:
+        if not force:
+            raise HubError(
+                error.cause, "To leave without sending it this box's last restrictions and audit rows, add --force"
+            ) from None
+    with store.replica.following(actor):
+        store.replica.forget()
+        store.acts.add("fleet_leave")
+
+
+def _enter(store: Store, member: Membership, how: str) -> None:
+    """The site's lock-downs stay, at its own doors."""
+    store.replica.remember(member)
+    store.replica.change_lockdowns(
+        member, lambda _: Lockdowns(unsent=frozenset(f"{member.box}/{at}" for at in store.doorways.locked()))
+    )
+    store.acts.add("fleet_join", fleet=member.fleet, name=member.box, role=member.role, by=how)
+
+
+def _announce(store: Store, doors: Collection[str]) -> None:
+    try:
+        with in_step(store) as exchange:
+            exchange.catch_up()
+            exchange.hub.report(store.replica.membership().revision, sorted(doors), len(store.alarms.open()))
+    except HubError as error:
+        raise HubError(f"this box is in the fleet, but {error.cause}", "Its daemon will catch up") from None
+
+
+def _clear(store: Store, replace: bool) -> None:
+    rules = store.rules.read()
+    if not replace and (store.people.count() or rules != Policy()):
+        raise ConflictError(
+            "this site has people or rules of its own, and edged cannot merge them with a fleet's",
+            "Join from a new site, or add --replace to erase them here",
+        )
+    everyone = store.people.everyone()
+    for person_id in (*(person.id for person in everyone.people), *everyone.damaged):
+        store.replica.erase(person_id)
+    store.rules.write(Policy())
+
+
+def _batches(store: Store, member: Membership) -> Iterator[list[Item]]:
+    batch, size = [_introduction(member.login, member.box, member.private)], 0
+    for name in store.replica.everything(member):
+        if size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(store.replica.item(member, *name))
+        size += _ITEM_BYTES + sum(map(len, batch[-1].frames))
+    yield batch
+
+
+def _introduction(login: Login, box: str, private: bytes) -> Item:
+    return Item(kind="box", id=login.user, peer=Peer(name=box, public=sealing.public_key(private)))
+
+
+def _new_login(address: Address) -> Login:
+    return Login(address=address, user=new_id("edged_"), password=secrets.token_urlsafe(32))
+
+
+def _read(file: Path) -> Invitation:
+    try:
+        with file.open("rb") as opened:
+            return Invitation.model_validate_json(opened.read(_MAX_INVITATION_BYTES))
+    except ValidationError:
+        raise EdgedError(f"{file} is not an invitation", "Make one on an admin box", "fleet invite") from None
+
+
+def _check_single(store: Store) -> None:
+    if store.replica.joined:
+        raise ConflictError("this box is in a fleet already", "Leave that first", "fleet leave")
+
+
+def _as_admin(store: Store) -> Membership:
+    member = store.replica.membership()
+    if member.role != "admin":
+        raise ForbiddenError(f"this box has the role {member.role} in its fleet", "Do it on an admin box")
+    return member

@@ -1,0 +1,132 @@
+"""An operation's way to the hub. Cut off, a box takes only restrictions, and sends them later."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
+from edged.domain.people import EVERY_DOOR
+from edged.fleet.errors import HubError
+from edged.fleet.exchange import Exchange
+from edged.fleet.hub import Hub
+from edged.store.replica import Name, Share
+from edged.store.shared import Item, Lockdowns, Membership
+from edged.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def in_step(store: Store) -> Iterator[Exchange]:
+    """A connection, once the store has all that the hub has, new enrolments apart."""
+    with Hub(store.replica.membership().login) as hub:
+        exchange = Exchange(store, hub)
+        exchange.pull()
+        exchange.send_unsent()
+        yield exchange
+
+
+@contextmanager
+def link(store: Store) -> Iterator[Share]:
+    """Around one `Store.changing`."""
+    replica = store.replica
+    with ExitStack() as stack:
+        line: Exchange | EdgedError
+        try:
+            line = stack.enter_context(in_step(store))
+            line.catch_up()
+        except (HubError, ConflictError) as error:
+            line = error
+        delays: list[EdgedError] = []
+
+        def share(touched: list[Name]) -> None:
+            member = replica.membership()
+            items = [replica.item(member, *name) for name in touched]
+            _check_role(member, items)
+            failure = line if isinstance(line, EdgedError) else _attempt(line, items)
+            if failure is None:
+                return
+            unsent = replica.restrictions(items)
+            if unsent is None or (member.role != "admin" and any(one.kind != "enrolment" for one in unsent)):
+                raise _refusal(failure, sent=failure is not line)
+            member = replica.membership()
+            replica.remember(member.but(unsent=(*member.unsent, *unsent)))
+            delays.append(failure)
+
+        yield share
+        if delays and isinstance(line, Exchange):
+            with suppress(HubError, ConflictError):
+                line.catch_up()
+                return
+        if delays:
+            _warn_unsent(delays[0])
+
+
+def set_lockdown(store: Store, door: str, *, locked: bool) -> None:
+    """A lock-down holds here before the hub is asked. Only an admin box speaks for other boxes' doors."""
+    replica, member = store.replica, store.replica.membership()
+    own = f"{member.box}/"
+    name = own + door if door == EVERY_DOOR and member.role != "admin" else member.full_name(door)
+    if member.role != "admin" and not name.startswith(own):
+        raise ForbiddenError(f"a {member.role} box locks down only its own doors", "Do it on an admin box")
+    if locked:
+        replica.change_lockdowns(member, lambda old: Lockdowns(known=old.known, unsent=old.unsent | {name}))
+        try:
+            with in_step(store):
+                return
+        except HubError as error:
+            return _warn_unsent(error)
+    try:
+        with in_step(store) as exchange, replica.following():
+            now = replica.lockdowns().locked
+            for wider in now & {EVERY_DOOR, f"{name.partition('/')[0]}/*"} - {name} if "/" in name else ():
+                raise ConflictError(
+                    f"the lock-down of {wider} covers that door", "End that one first", "lockdown off"
+                )
+            ended = [one for one in now if one == name or (name.endswith("*") and one.startswith(name[:-1]))]
+            exchange.send(lambda _: [Item(kind="lockdown", id=one, removed=True) for one in ended])
+    except HubError as error:
+        raise _refusal(error, sent=False) from None
+
+
+def check_door(store: Store, door: str) -> None:
+    """Another box's door. While the hub is away, only the box's name can be checked."""
+    member, box = store.replica.membership(), door.partition("/")[0]
+    try:
+        with in_step(store) as exchange:
+            live = [one for one in exchange.hub.boxes() if one.state == "joined"]
+    except HubError:
+        if box not in (boxes := {peer.name for peer in member.peers.values()}):
+            raise NotFoundError.among("box", box, boxes) from None
+        return
+    if door not in (doors := [f"{one.name}/{name}" for one in live for name in one.doors]):
+        raise NotFoundError.among("door", door, doors)
+
+
+def _attempt(exchange: Exchange, items: list[Item]) -> EdgedError | None:
+    try:
+        exchange.send(lambda _: items)
+    except (HubError, ConflictError) as error:
+        return error
+    return None
+
+
+def _check_role(member: Membership, items: list[Item]) -> None:
+    """The hub enforces this too."""
+    beyond = any(item.kind == "policy" or (item.kind == "person" and item.removed) for item in items)
+    if member.role == "door" or (member.role == "enrol" and beyond):
+        raise ForbiddenError(
+            f"this box has the role {member.role} in its fleet, which may not make that change",
+            "Do it on an admin box",
+        )
+
+
+def _refusal(error: EdgedError, *, sent: bool) -> EdgedError:
+    if not isinstance(error, HubError):
+        return error
+    outcome = "the change may or may not have reached it" if sent else "nothing was changed"
+    return type(error)(f"{error.cause}; {outcome}. A box that is cut off takes only restrictions", error.remedy)
+
+
+def _warn_unsent(error: EdgedError) -> None:
+    log.warning("warning: this holds at this box only, until it can be sent: %s.", error.cause)
