@@ -1,15 +1,15 @@
 """The audit log for other programs, with names in place of ids for the people who are still here."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
 from edged.admin.site import Site
 from edged.domain.errors import NotFoundError
 from edged.domain.events import EVENT_KINDS
-from edged.domain.people import EVERY_DOOR
-from edged.store.audit import Filter
+from edged.domain.people import EVERY_DOOR, Person
+from edged.store.audit import Event, Filter
 from edged.store.crypto import StoreError
 
 __all__ = ["Filter", "events", "verify"]
@@ -19,8 +19,7 @@ def events(site: Site, wanted: Filter, unreadable: list[int]) -> Iterator[dict[s
     """The numbers of damaged rows are added to `unreadable`, and raise an alarm."""
     store = site.may("see history")
     store.acts.relay()
-    if wanted.kind is not None and wanted.kind not in EVENT_KINDS:
-        raise NotFoundError.among("kind of event", wanted.kind, EVENT_KINDS, most=len(EVENT_KINDS))
+    check_kind(wanted)
     gone = wanted.door not in (None, EVERY_DOOR, *site.config.doors)
     if wanted.door and gone and not store.audit.latest(Filter(door=wanted.door)):
         site.config.door(wanted.door)
@@ -46,14 +45,23 @@ def verify(site: Site) -> int:
     return rows
 
 
+def check_kind(wanted: Filter) -> None:
+    if wanted.kind is not None and wanted.kind not in EVENT_KINDS:
+        raise NotFoundError.among("kind of event", wanted.kind, EVENT_KINDS, most=len(EVENT_KINDS))
+
+
+def row(site: Site, event: Event, person_of: Callable[[str], Person | None]) -> dict[str, Any]:
+    time = datetime.fromtimestamp(event.time, site.config.zone).isoformat(timespec="milliseconds")
+    person_id = event.body.get("person")
+    person = person_of(person_id) if person_id else None
+    head = {"seq": event.seq, "time": time, "kind": event.kind}
+    return head | event.body | {"person": person and person.name, "person_id": person_id}
+
+
 def _named(site: Site, wanted: Filter, unreadable: list[int]) -> Iterator[dict[str, Any]]:
-    store, zone = site.store, site.config.zone
+    store = site.store
     person_of = functools.cache(store.people.by_id)
     for event in store.audit.events(wanted, unreadable):
-        time = datetime.fromtimestamp(event.time, zone).isoformat(timespec="milliseconds")
-        person_id = event.body.get("person")
-        person = person_of(person_id) if person_id else None
-        head = {"seq": event.seq, "time": time, "kind": event.kind}
-        yield head | event.body | {"person": person and person.name, "person_id": person_id}
+        yield row(site, event, person_of)
     if unreadable:
         store.alarms.raise_("damage", f"{len(unreadable)} rows of the audit log cannot be read")

@@ -55,7 +55,7 @@ def invite(
     store = site.may("change the site")
     address = store.replica.membership().login.address
     pinned = connection.read_certificate(certificate) if certificate else address.certificate
-    address = address.model_copy(update={"host": host or address.host, "certificate": pinned})
+    address = address.but(host=host or address.host, certificate=pinned)
     joining.invite(store, site.actor.name, names.identifier(box, "box"), role, out, address, hours * 3600)
     store.acts.relay()
 
@@ -99,7 +99,7 @@ def status(site: Site) -> FleetStatus:
     with sharing.in_step(site.may("see people")) as exchange:
         hub, member = exchange.hub, site.store.replica.membership()
         rows, (head, scrubbed) = hub.boxes(), hub.head()
-        newest = {row.name: row for row in sorted(rows, key=lambda row: (row.state == "joined"))}
+        newest = {row.name: row for row in sorted(rows, key=lambda row: row.state == "joined")}
         erasures = functools.cache(lambda after: len(hub.erasures(after)))
         boxes = []
         for name, row in sorted(newest.items()):

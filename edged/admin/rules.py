@@ -58,7 +58,7 @@ def remove_group(site: Site, name: str) -> None:
 
 def allow(site: Site, group: str, door: str, hours: str | None, on_holidays: bool) -> Rule:
     """A group has one rule for a door; a new one takes the old one's place."""
-    _check_door(site, door)
+    door = _check_door(site, door)
     with _editing(site) as (store, old):
         rule = Rule(old.group(group), door, None if hours is None else _hours(hours), on_holidays)
         store.rules.write(replace(old, rules=(*old.rules, rule)))
@@ -67,6 +67,7 @@ def allow(site: Site, group: str, door: str, hours: str | None, on_holidays: boo
 
 
 def disallow(site: Site, group: str, door: str) -> None:
+    door = site.store.replica.own_name(door)
     with _editing(site) as (store, old):
         gone = [one for one in old.rules if (one.group, one.door) == (old.group(group), door)]
         if not gone:
@@ -105,6 +106,11 @@ def set_lockdown(site: Site, door: str, *, locked: bool) -> None:
     """It waits for no other change, and for the whole site it needs no configuration."""
     store = site.may("change rules")
     _check_door(site, door)
+    if store.replica.joined:
+        from edged.fleet import sharing
+
+        (sharing.lock_down if locked else sharing.end_lockdown)(store, site.actor.name, door)
+        return
 
     def write() -> None:
         doors = set(store.doorways.locked())
@@ -149,6 +155,13 @@ def _hours(text: str) -> str:
     return " ".join(text.split())
 
 
-def _check_door(site: Site, door: str) -> None:
-    if door != EVERY_DOOR:
+def _check_door(site: Site, door: str) -> str:
+    """Returns its name as this box stores it."""
+    door = site.store.replica.own_name(door)
+    if "/" in door and site.store.replica.joined:
+        from edged.fleet import sharing
+
+        sharing.check_door(site.store, door)
+    elif door != EVERY_DOOR:
         site.config.door(door)
+    return door

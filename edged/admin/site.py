@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from edged import fleet
 from edged.access.snapshot import Now
 from edged.admin.rights import Actor, Right
 from edged.config import box
@@ -99,7 +100,9 @@ class Site:
 
     @functools.cached_property
     def store(self) -> Store:
-        return opening.open_store(self.folder, self.key_file, self._check_upgrade)
+        store = opening.open_store(self.folder, self.key_file, self._check_upgrade)
+        fleet.attach(store)
+        return store
 
     def may(self, right: Right) -> Store:
         """The store, for an actor who has this right."""

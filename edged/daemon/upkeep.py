@@ -23,7 +23,7 @@ class _StoppedError(Exception):
 
 
 class Upkeep:
-    """Three threads, since chores may wait for an import and a training may take minutes."""
+    """Several threads, since chores may wait for an import and a training may take minutes."""
 
     def __init__(self, core: Core, stop: threading.Event) -> None:
         self._core = core
@@ -43,6 +43,7 @@ class Upkeep:
                 self._retire: 60.0,
             },
             "learning": {self._rebuild: 0.5, self._learn: 0.5, self._inspect: 2.0},
+            "fleet": {self._follow: 0.25},
         }
         self._threads = [
             threading.Thread(target=self._repeat, args=(work,), name=name, daemon=True)
@@ -108,13 +109,21 @@ class Upkeep:
     def _retire(self) -> None:
         store, settled = self._core.store, self._core.store.clock.settled()
         before = (settled or 0) - self._core.config.audit_days * _DAY_S
+        before = min(before, store.replica.audit_held_before())
         # A day's rows go together, since each retirement is itself a row.
         due = store.audit.has_older(before - _DAY_S)
         while due and store.audit.retire(before) and not self._stop.wait(0.05):
             pass
 
     def _see_visitors_off(self) -> None:
-        visitors.erase_past(self._core.site, self._core.config)
+        if self._core.store.replica.may_remove:
+            visitors.erase_past(self._core.site, self._core.config)
+
+    def _follow(self) -> None:
+        if self._core.store.replica.joined:
+            from edged.fleet.follower import Follower
+
+            Follower(self._core.store, lambda: self._core.config.doors, self._stop).run()
 
     def _inspect(self) -> None:
         """Records are read each hour, and their tally is checked as often as its share of a core allows."""

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 AlarmKind = Literal[
     "duress", "forced", "held_open", "passback", "reader_down", "door_down", "tampering", "rollback",
     "damage", "backup_failed", "clash", "clock", "config",
+    "hub_lost", "hub_diverged", "fleet_forgery", "box_silent",
 ]  # fmt: skip
 INCIDENTS: frozenset[AlarmKind] = frozenset({"duress", "forced", "held_open", "passback"})
 """Each of these is an alarm of its own. The others are conditions, with one open alarm for each."""
@@ -17,6 +18,7 @@ EventKind = Literal[
     "group_add", "group_remove", "rule_set", "rule_remove", "holiday_add", "holiday_remove", "opening_set",
     "opening_remove", "lockdown_on", "lockdown_off", "key_add", "key_revoke", "site_key_rotate",
     "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove", "reader_reset",
+    "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave",
     "simulate_fault", "preview",
 ]  # fmt: skip
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)

@@ -1,1 +1,17 @@
 """Many boxes that share people and an audit trail through a hub, which is a PostgreSQL database."""
+
+from contextlib import AbstractContextManager
+
+from edged.store.replica import Share
+from edged.store.store import Store
+
+
+def attach(store: Store) -> None:
+    """Send the store's changes to its hub, whenever it has one. A single box never imports psycopg."""
+
+    def link() -> AbstractContextManager[Share]:
+        from edged.fleet import sharing
+
+        return sharing.link(store)
+
+    store.replica.link = link

@@ -35,7 +35,7 @@ class Exchange:
         return self._pull_enrolments()
 
     def pull(self) -> Membership:
-        """All but new enrolments, in one transaction: half of a change could grant what the whole does not."""
+        """All but new enrolments, in one transaction: a part could grant what the whole does not."""
         while True:
             seen = self._replica.membership()
             news = self.hub.news(seen)
@@ -92,7 +92,8 @@ class Exchange:
     def _unsent(self, member: Membership) -> list[Item]:
         if member.role != "admin":  # a lock-down that the hub has already may be an administrator's
             self._replica.change_lockdowns(
-                member, lambda old: Lockdowns(known=old.known, unsent=old.unsent - Lockdowns(known=old.known).locked)
+                member,
+                lambda old: Lockdowns(known=old.known, unsent=old.unsent - Lockdowns(known=old.known).locked),
             )
         touched = dict.fromkeys((one.kind, one.id) for one in member.unsent)
         items = [self._replica.item(member, *name) for name in touched]
@@ -124,7 +125,9 @@ class Exchange:
         for start in range(0, len(items), _SLICE):
             if start:
                 rows = self.hub.lockdowns(ahead.revision)
-                self._lock(ahead, [(one, row.revision) for row in rows if (one := sealing.unseal(ahead, row))])
+                self._lock(
+                    ahead, [(one, row.revision) for row in rows if (one := sealing.unseal(ahead, row))]
+                )
             self._replica.take(member, items[start : start + _SLICE])
         member = ahead.but(unsent=member.unsent, enrolled=member.enrolled)
         self._replica.remember(member)
@@ -139,13 +142,15 @@ class Exchange:
             return Lockdowns(known=known, unsent=old.unsent - done)
 
         if news:
-            self._replica.change_lockdowns(member, merged)
+            self._replica.change_lockdowns(member, merged, theirs=not sent)
 
     def _unseal(self, member: Membership, row: Row) -> Item | None:
         """One bad object must not hold up the removals behind it."""
         item = sealing.unseal(member, row)
         if item is None:
-            detail = f"the hub gave a {row.kind} that no box of the fleet wrote, so a change may be missing here"
+            detail = (
+                f"the hub gave a {row.kind} that no box of the fleet wrote, so a change may be missing here"
+            )
             self._store.alarms.raise_("fleet_forgery", names.printable(detail))
         return item
 
@@ -164,7 +169,9 @@ def _subjects(items: Iterable[Item]) -> set[str]:
     found = set()
     for item in items:
         if item.kind in ("person", "enrolment", "lockdown", "policy"):
-            found.add(_EVERYTHING if item.kind == "policy" else "lockdown" if item.kind == "lockdown" else item.id)
+            found.add(
+                _EVERYTHING if item.kind == "policy" else "lockdown" if item.kind == "lockdown" else item.id
+            )
         if item.enrolment:
             found |= {item.enrolment.person, "enrolments"}
         if person := item.person:

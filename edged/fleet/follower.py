@@ -10,6 +10,7 @@ from edged.fleet import trail
 from edged.fleet.errors import OtherHistoryError, RefusedError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
+from edged.store.replica import HELD_NOTE
 from edged.store.shared import Membership
 from edged.store.store import Store
 
@@ -18,7 +19,6 @@ log = logging.getLogger(__name__)
 POLL_S = 1.0
 REPORT_S = 2.0
 SILENT_S = 300.0  # a box that is cut off for this long is an alarm, there and at the admin boxes
-HELD_NOTE = "fleet_held"  # the hub had every audit row of this box at this time
 _NOTE_S = 600.0
 
 
@@ -76,7 +76,9 @@ class Follower:
             return
         cause = error.cause if isinstance(error, EdgedError) else repr(error)
         if cause != self._complaint:
-            log.warning("not following the fleet: %s", cause, exc_info=not isinstance(error, EdgedError) and error)
+            log.warning(
+                "not following the fleet: %s", cause, exc_info=not isinstance(error, EdgedError) and error
+            )
         self._complaint = cause
         if isinstance(error, OtherHistoryError):
             self._store.alarms.raise_("hub_diverged", cause)

@@ -15,6 +15,7 @@ _OLDEST_SERVER = 150_000
 _SLOWEST_BYTES_PER_S = 100_000
 _ENROLMENTS_A_PAGE = 50
 _AUDIT_PAGE = 2000
+_OBJECTS = "edged.objects o LEFT JOIN edged.secrets s USING (kind, id)"
 _ROW = "o.kind, o.id, o.parent, o.removed, {}, s.wrapped, o.revision"
 
 
@@ -54,11 +55,15 @@ class Hub(Connection):
             raise EdgedError("the hub needs PostgreSQL 15 or later", "Upgrade the server")
         if taken:
             raise ConflictError(
-                "that database is a fleet's hub already", "Give an empty one, or join that fleet", "fleet join"
+                "that database is a fleet's hub already",
+                "Give an empty one, or join that fleet",
+                "fleet join",
             )
         try:
             self.run("BEGIN")
-            self.run(resources.files("edged.fleet").joinpath("hub.sql").read_text(), patience_s=BULK_PATIENCE_S)
+            self.run(
+                resources.files("edged.fleet").joinpath("hub.sql").read_text(), patience_s=BULK_PATIENCE_S
+            )
             self.run("INSERT INTO edged.fleet (id, version) VALUES (%s, %s)", fleet, VERSION)
             verifier = self.verifier(login.user, login.password)
             self.run("SELECT edged.admit(%s, %s, 'admin', %s, NULL, 600)", login.user, box, verifier)
@@ -75,7 +80,9 @@ class Hub(Connection):
 
     def scrub(self) -> None:
         """As a superuser. Deleted keys stay in the table's file and the write-ahead log until this."""
-        [(revision, recycles)] = self.run("SELECT revision, current_setting('wal_recycle')::bool FROM edged.fleet")
+        [(revision, recycles)] = self.run(
+            "SELECT revision, current_setting('wal_recycle')::bool FROM edged.fleet"
+        )
         if recycles:
             raise EdgedError(
                 "the server reuses its write-ahead log files, which keeps old keys in them",
@@ -96,7 +103,7 @@ class Hub(Connection):
         body = "CASE WHEN o.kind <> 'enrolment' OR o.removed THEN o.sealed END"
         found = self.run(
             f"SELECT {columns}, {_ROW.format(body)} FROM edged.fleet f LEFT JOIN "
-            "(edged.objects o LEFT JOIN edged.secrets s USING (kind, id)) ON o.revision > %s ORDER BY o.revision",
+            f"({_OBJECTS}) ON o.revision > %s ORDER BY o.revision",
             member.revision,
             member.revision,
             patience_s=PATIENCE_S + found[0][5] / 100,
@@ -131,8 +138,8 @@ class Hub(Connection):
     def boxes(self) -> list[BoxRow]:
         """Oldest first. Invitations that have lapsed are left out."""
         rows = self.run(
-            "SELECT login, name, role, state, extract(epoch FROM now() - seen)::float8, applied, doors, alarms "
-            "FROM edged.boxes WHERE state <> 'invited' OR expires > now() ORDER BY expires"
+            "SELECT login, name, role, state, extract(epoch FROM now() - seen)::float8, applied, doors, "
+            "alarms FROM edged.boxes WHERE state <> 'invited' OR expires > now() ORDER BY expires"
         )
         return [BoxRow(*row) for row in rows]
 
@@ -144,6 +151,10 @@ class Hub(Connection):
     def head(self) -> tuple[int, int]:
         """The newest revision, and the newest whose removals are scrubbed from the hub's files."""
         return self.run("SELECT revision, scrubbed FROM edged.fleet")[0]
+
+    def free_connections(self) -> int:
+        used = "(SELECT sum(numbackends) FROM pg_stat_database)"
+        return int(self.run(f"SELECT current_setting('max_connections')::int - {used}")[0][0])
 
     def report(self, applied: int, doors: Sequence[str], alarms: int) -> None:
         self.run("SELECT edged.report(%s, %s::text[], %s)", applied, list(doors), alarms)
@@ -165,7 +176,9 @@ class Hub(Connection):
 
     def invite(self, login: Login, box: str, role: BoxRole, welcome: bytes, valid_s: float) -> None:
         verifier = self.verifier(login.user, login.password)
-        self.run("SELECT edged.invite(%s, %s, %s, %s, %s, %s)", login.user, box, role, verifier, welcome, valid_s)
+        self.run(
+            "SELECT edged.invite(%s, %s, %s, %s, %s, %s)", login.user, box, role, verifier, welcome, valid_s
+        )
 
     def welcome(self) -> tuple[str, bytes] | None:
         """The fleet's id and the sealed keys, while this login's invitation holds."""
@@ -187,7 +200,7 @@ class Hub(Connection):
         self.run("LISTEN edged")
 
     def _rows(self, where: str, *values: object, patience_s: float = PATIENCE_S) -> list[Row]:
-        sql = f"SELECT {_ROW.format('o.sealed')} FROM edged.objects o LEFT JOIN edged.secrets s USING (kind, id)"
+        sql = f"SELECT {_ROW.format('o.sealed')} FROM {_OBJECTS}"
         return [Row(*row) for row in self.run(f"{sql} WHERE {where}", *values, patience_s=patience_s)]
 
 

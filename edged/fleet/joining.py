@@ -90,12 +90,14 @@ def invite(
             fleet=member.fleet,
             box=box,
             role=role,
-            login=login.model_copy(update={"password": ""}),
+            login=login.but(password=""),
             private=private,
             keys=keys,
         )
         welcome = Welcome(member=guest, shared_secret=store.replica.shared_secret()).model_dump_json()
-        exchange.hub.invite(login, box, role, crypto.seal(invitation.secret, "welcome", welcome.encode()), valid_s)
+        exchange.hub.invite(
+            login, box, role, crypto.seal(invitation.secret, "welcome", welcome.encode()), valid_s
+        )
         store.acts.add("fleet_invite", invited=box, role=role)
         file.write(invitation.model_dump_json(indent=2).encode())
 
@@ -104,7 +106,9 @@ def join(store: Store, actor: str, file: Path, doors: Collection[str], *, replac
     """With `replace`, the site's own people and rules are erased for the fleet's."""
     invitation, replica = _read(file), store.replica
     _check_single(store)
-    spent = ConflictError("the invitation was used, withdrawn or has expired", "Ask for a new one", "fleet invite")
+    spent = ConflictError(
+        "the invitation was used, withdrawn or has expired", "Ask for a new one", "fleet invite"
+    )
     try:
         with Hub(invitation.login) as hub, replica.following(actor):
             _check_single(store)
@@ -114,7 +118,7 @@ def join(store: Store, actor: str, file: Path, doors: Collection[str], *, replac
             if found[0] != invitation.fleet:
                 raise OtherHistoryError("the hub is another fleet's", "Ask for a new invitation")
             welcome = Welcome.model_validate_json(crypto.unseal(invitation.secret, "welcome", found[1]))
-            login = invitation.login.model_copy(update={"password": secrets.token_urlsafe(32)})
+            login = invitation.login.but(password=secrets.token_urlsafe(32))
             member = welcome.member.but(login=login)
             replica.adopt(welcome.shared_secret)
             _enter(store, member, "join")
@@ -173,7 +177,8 @@ def leave(store: Store, actor: str, *, force: bool) -> None:
     except HubError as error:
         if not force:
             raise HubError(
-                error.cause, "To leave without sending it this box's last restrictions and audit rows, add --force"
+                error.cause,
+                "To leave without sending it this box's last restrictions and audit rows, add --force",
             ) from None
     with store.replica.following(actor):
         store.replica.forget()

@@ -39,7 +39,7 @@ def seal(member: Membership, item: Item, revision: int) -> Row:
 
 
 def unseal(member: Membership, row: Row) -> Item | None:
-    """None unless a box sealed exactly this. The hub checks roles on the outside, so the inside must agree."""
+    """None unless a box sealed exactly this. The hub checks roles by the outside, which must agree."""
     bound = _context(member, row.kind, row.id, row.removed, row.revision)
     try:
         key = crypto.unseal(key_at(member.keys, row.revision), bound, row.wrapped)

@@ -10,7 +10,7 @@ from edged.fleet.errors import HubError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
 from edged.store.replica import Name, Share
-from edged.store.shared import Item, Lockdowns, Membership
+from edged.store.shared import Item, Membership
 from edged.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -62,31 +62,51 @@ def link(store: Store) -> Iterator[Share]:
             _warn_unsent(delays[0])
 
 
-def set_lockdown(store: Store, door: str, *, locked: bool) -> None:
-    """A lock-down holds here before the hub is asked. Only an admin box speaks for other boxes' doors."""
-    replica, member = store.replica, store.replica.membership()
-    own = f"{member.box}/"
-    name = own + door if door == EVERY_DOOR and member.role != "admin" else member.full_name(door)
-    if member.role != "admin" and not name.startswith(own):
-        raise ForbiddenError(f"a {member.role} box locks down only its own doors", "Do it on an admin box")
-    if locked:
-        replica.change_lockdowns(member, lambda old: Lockdowns(known=old.known, unsent=old.unsent | {name}))
-        try:
-            with in_step(store):
-                return
-        except HubError as error:
-            return _warn_unsent(error)
+def lock_down(store: Store, actor: str, door: str) -> None:
+    """It holds here before the hub is asked."""
+    member = store.replica.membership()
+    name = _lockdown_name(member, door)
+
+    def write() -> None:
+        store.replica.change_lockdowns(member, lambda old: old.but(unsent=old.unsent | {name}))
+        store.audit.append("lockdown_on", actor=actor, door=door)
+
+    store.log(write)
     try:
-        with in_step(store) as exchange, replica.following():
-            now = replica.lockdowns().locked
-            for wider in now & {EVERY_DOOR, f"{name.partition('/')[0]}/*"} - {name} if "/" in name else ():
+        with in_step(store):
+            pass
+    except (HubError, ConflictError) as error:
+        _warn_unsent(error)
+
+
+def end_lockdown(store: Store, actor: str, door: str) -> None:
+    name = _lockdown_name(store.replica.membership(), door)
+    try:
+        with in_step(store) as exchange, store.replica.following(actor):
+            now = store.replica.lockdowns().locked
+            if wider := [one for one in now if one != name and _covers(one, name)]:
                 raise ConflictError(
-                    f"the lock-down of {wider} covers that door", "End that one first", "lockdown off"
+                    f"the lock-down of {wider[0]} covers that door", "End that one first", "lockdown off"
                 )
-            ended = [one for one in now if one == name or (name.endswith("*") and one.startswith(name[:-1]))]
-            exchange.send(lambda _: [Item(kind="lockdown", id=one, removed=True) for one in ended])
+            ended = [Item(kind="lockdown", id=one, removed=True) for one in now if _covers(name, one)]
+            exchange.send(lambda _: ended)
+            store.acts.add("lockdown_off", door=door)
     except HubError as error:
         raise _refusal(error, sent=False) from None
+    store.acts.relay()
+
+
+def _covers(wide: str, narrow: str) -> bool:
+    return wide == narrow or (wide.endswith(EVERY_DOOR) and narrow.startswith(wide[:-1]))
+
+
+def _lockdown_name(member: Membership, door: str) -> str:
+    """Only an admin box speaks for other boxes' doors."""
+    if member.role == "admin":
+        return member.full_name(door)
+    if "/" in (own := member.own_name(door)):
+        raise ForbiddenError(f"a {member.role} box locks down only its own doors", "Do it on an admin box")
+    return f"{member.box}/{own}"
 
 
 def check_door(store: Store, door: str) -> None:
@@ -125,7 +145,9 @@ def _refusal(error: EdgedError, *, sent: bool) -> EdgedError:
     if not isinstance(error, HubError):
         return error
     outcome = "the change may or may not have reached it" if sent else "nothing was changed"
-    return type(error)(f"{error.cause}; {outcome}. A box that is cut off takes only restrictions", error.remedy)
+    return type(error)(
+        f"{error.cause}; {outcome}. A box that is cut off takes only restrictions", error.remedy
+    )
 
 
 def _warn_unsent(error: EdgedError) -> None:

@@ -32,7 +32,9 @@ class Sender:
                 key = sealing.key_at(member.keys, member.revision + 1)
                 sealed = {
                     seq: crypto.seal(
-                        key, _context(member, member.box, incarnation, seq), json.dumps(rest, default=repr).encode()
+                        key,
+                        _context(member, member.box, incarnation, seq),
+                        json.dumps(rest, default=repr).encode(),
                     )
                     for seq, *rest in rows
                 }

@@ -35,8 +35,12 @@ class People:
         self._keyring = keyring
         self._acts = acts
         self._changes = changes
-        self._tag_key = keyring.secret("tags", shared=True)
         self._tally = Tally(database, keyring.secret("rows"), "people")
+        self.retag()
+
+    def retag(self) -> None:
+        """Read the key of the tags, which changes when the box joins a fleet."""
+        self._tag_key = self._keyring.secret("tags", shared=True)
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM people"))

@@ -1,5 +1,6 @@
 """The store as one copy among a fleet's: its changes going out, and other boxes' coming in."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
@@ -26,6 +27,8 @@ Share = Callable[[list[Name]], None]
 AuditRow = tuple[int, float, str, str]
 V = TypeVar("V", bound=Value)
 
+HELD_NOTE = "fleet_held"  # the hub had every audit row of this box at this time
+_HELD_S = 7 * 86_400  # long enough for a backup of the hub to hold them too
 _POLICY = ("grouped", "group", "rule", "holiday", "opening")
 _AT_A_DOOR = ("rule", "opening")  # their rows' names end in a door
 
@@ -50,6 +53,18 @@ class Replica:
             return member
         raise StoreError("this box is in no fleet", "Start one, or join one", "fleet init", code="no_fleet")
 
+    @property
+    def may_remove(self) -> bool:
+        return not self.joined or self.membership().role == "admin"
+
+    def audit_held_before(self) -> float:
+        """The hub has had the audit rows from before this time for a while. No others may be retired."""
+        return float(self._store.note(HELD_NOTE) or 0) - _HELD_S if self.joined else math.inf
+
+    def own_name(self, door: str) -> str:
+        """`BOX/DOOR` without the box, if that is this one. `BOX/*` stays, since `*` is the whole fleet."""
+        return self.membership().own_name(door) if self.joined and not door.endswith("*") else door
+
     def remember(self, member: Membership) -> None:
         self._write(self._db, member)
 
@@ -59,7 +74,9 @@ class Replica:
 
     def shared_secret(self) -> bytes:
         with self._store.reading():
-            return crypto.unseal(self._store.keyring.site_key(), "shared_secret", self._db.get("shared_secret"))
+            return crypto.unseal(
+                self._store.keyring.site_key(), "shared_secret", self._db.get("shared_secret")
+            )
 
     def adopt(self, secret: bytes) -> None:
         """Make lookup tags as the fleet does. In a transaction, and only while the store holds nobody."""
@@ -171,8 +188,10 @@ class Replica:
     def lockdowns(self) -> Lockdowns:
         return self._read(self._log, Lockdowns) or Lockdowns()
 
-    def change_lockdowns(self, member: Membership, change: Callable[[Lockdowns], Lockdowns]) -> None:
-        """It waits for no change to the records."""
+    def change_lockdowns(
+        self, member: Membership, change: Callable[[Lockdowns], Lockdowns], *, theirs: bool = False
+    ) -> None:
+        """It waits for no change to the records. Other boxes' changes to our doors are audited here."""
 
         def write() -> None:
             store, state = self._store, change(self.lockdowns())
@@ -180,7 +199,7 @@ class Replica:
             old = set(store.doorways.locked())
             new = {door for door in map(member.own_name, state.locked) if "/" not in door}
             store.doorways.set_locked(new)
-            for door in sorted(old ^ new):
+            for door in sorted(old ^ new) if theirs else ():
                 store.audit.append("lockdown_on" if door in new else "lockdown_off", actor="fleet", door=door)
 
         self._store.log(write)
@@ -216,7 +235,9 @@ class Replica:
             (name, version, crypto.unseal(key, context(one, f"{name}/{version}"), data))
             for name, version, data in self._db.run(sql, one.id)
         ]
-        return Item(kind="enrolment", id=one.id, enrolment=one, frames=tuple(frames), templates=tuple(templates))
+        return Item(
+            kind="enrolment", id=one.id, enrolment=one, frames=tuple(frames), templates=tuple(templates)
+        )
 
     def _take_person(self, person: Person, restrictions: Iterable[Restriction]) -> None:
         people = self._store.people
@@ -241,7 +262,9 @@ class Replica:
             self._db.run("INSERT INTO frames VALUES (?, ?, ?)", one.id, at, sealed)
         for name, version, data in item.templates:
             sealed = crypto.seal(key, context(one, f"{name}/{version}"), data)
-            self._db.run("INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)", one.id, name, version, sealed)
+            self._db.run(
+                "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)", one.id, name, version, sealed
+            )
 
     def _take_policy(self, member: Membership, item: Item) -> None:
         kind, name = _policy_row(item.id, member.own_name)
@@ -261,7 +284,9 @@ class Replica:
 
 
 def _refuse(touched: list[Name]) -> None:
-    raise StoreError("this box is in a fleet, and the change cannot reach its hub", "Use edged's own commands")
+    raise StoreError(
+        "this box is in a fleet, and the change cannot reach its hub", "Use edged's own commands"
+    )
 
 
 def _policy_id(kind: str, name: str, rename: Callable[[str], str]) -> str:
@@ -280,6 +305,8 @@ def _renamed(person: Person, rename: Callable[[str], str], every_door: str) -> P
         return person
     return replace(
         person,
-        exceptions={every_door if at == EVERY_DOOR else rename(at): own for at, own in person.exceptions.items()},
+        exceptions={
+            every_door if at == EVERY_DOOR else rename(at): own for at, own in person.exceptions.items()
+        },
         visit=person.visit and replace(person.visit, doors=tuple(map(rename, person.visit.doors))),
     )

@@ -16,6 +16,9 @@ Kind = Literal["person", "enrolment", "policy", "lockdown", "box", "key"]
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
 
 class Peer(Value):
     name: str
@@ -67,10 +70,13 @@ class Restriction(Value):
             person,
             suspended=person.suspended or self.suspended,
             cards=tuple(card for card in person.cards if card not in self.cards),
+            added_cards=tuple(card for card in person.added_cards if card not in self.cards),
             pins=tuple(pin for pin in person.pins if pin.tag not in self.pins),
             groups=tuple(group for group in person.groups if group not in self.groups),
             code=None if person.code == self.code else person.code,
-            valid_until=self.until if ends and (not person.ends or ends < person.ends) else person.valid_until,
+            valid_until=self.until
+            if ends and (not person.ends or ends < person.ends)
+            else person.valid_until,
         )
 
 
@@ -107,9 +113,6 @@ class Membership(Value):
     mark: bytes = b""  # the hub's hash at that revision
     enrolled: tuple[int, str] = (0, "")  # the revision and id of the last enrolment that was taken up
     unsent: tuple[Unsent, ...] = ()
-
-    def but(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
 
     def full_name(self, door: str) -> str:
         return door if door == EVERY_DOOR or "/" in door else f"{self.box}/{door}"

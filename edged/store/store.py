@@ -28,6 +28,7 @@ from edged.store.keys import Keys
 from edged.store.marks import Mark
 from edged.store.models import Models
 from edged.store.people import People
+from edged.store.replica import Replica
 from edged.store.rules import Rules
 from edged.store.signed import SignedRows
 
@@ -67,6 +68,7 @@ class Store:
         self.models = Models(records, keyring.secret("models"), self.acts, self.changes)
         self.keys = Keys(self._signed["keys"], self.acts, self.changes)
         self.rules = Rules(self._signed["rules"], self.changes)
+        self.replica = Replica(self, records, log, self._signed["rules"])
 
     @property
     def box(self) -> str:
@@ -92,7 +94,7 @@ class Store:
         When the outermost block ends, the acts are in the audit log and what was erased is off the disk.
         """
         outermost = not self._db.in_transaction
-        with self.acts.acting(actor), self._db.transaction():
+        with self.acts.acting(actor), self.replica.transaction():
             if outermost:
                 self.watch()
                 self.acts.skip_lost()

@@ -58,7 +58,9 @@ def invite(
 @fleet.command()
 def join(
     file: Path,
-    replace: Annotated[bool, typer.Option("--replace", help="Erase this site's own people and rules.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Erase this site's own people and rules.")
+    ] = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Join a fleet with an invitation, and take up its people and rules."""
@@ -87,7 +89,16 @@ def status(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     print_table(
         ("box", "role", "state", "online", "behind", "erasures pending", "alarms", "doors"),
         (
-            (b.box, b.role, b.state, "yes" if b.online else "no", b.behind, b.erasures_pending, b.alarms, some(b.doors))
+            (
+                b.box,
+                b.role,
+                b.state,
+                "yes" if b.online else "no",
+                b.behind,
+                b.erasures_pending,
+                b.alarms,
+                some(b.doors),
+            )
             for b in found.boxes
         ),
     )

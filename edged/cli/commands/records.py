@@ -56,6 +56,7 @@ def export(
     door: str | None = None,
     person: str | None = None,
     outcome: Outcome | None = None,
+    fleet: Annotated[bool, typer.Option("--fleet", help="Every box's rows, from the hub.")] = False,
     json: JsonOption = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
@@ -64,6 +65,9 @@ def export(
     start, end = (t.replace(tzinfo=here.config.zone).timestamp() if t else None for t in (since, before))
     person_id, unreadable = people.locate(here, person).id if person else None, list[int]()
     wanted = audit_log.Filter(start, end, kind, door, person_id, outcome and outcome.value)
+    if fleet:
+        _export_fleet(here, wanted, json)
+        return
     rows = audit_log.events(here, wanted, unreadable)
     if not json:
         write_csv(sys.stdout, (*_COLUMNS, "details"), map(_cells, rows))
@@ -122,6 +126,19 @@ def restore(
         say(f"warning: {newer} lacks some of what happened since, so removed people and keys may come back.")
     say(f"These people can pass: {some(done.can_pass, 1000) or 'nobody'}.")
     say(f"These keys can connect: {some(done.live_keys, 1000) or 'none'}.")
+
+
+def _export_fleet(site: Site, wanted: audit_log.Filter, json: bool) -> None:
+    from edged.admin import fleet
+
+    flaws = list[str]()
+    rows = fleet.events(site, wanted, flaws)
+    if not json:
+        write_csv(sys.stdout, ("box", *_COLUMNS, "details"), ([row.pop("box"), *_cells(row)] for row in rows))
+    for row in rows:
+        print_json(row)
+    if flaws:
+        remark(f"warning: {some(flaws, 5)}.")
 
 
 def _cells(row: dict[str, Any]) -> list[object]:

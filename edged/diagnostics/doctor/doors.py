@@ -125,6 +125,7 @@ def groups(site: Site) -> Iterator[Finding]:
         yield ok("groups", "the site has none, so everyone may use every door.")
         return
     people = site.store.people.all()
+    doors |= {rule.door for rule in policy.rules if "/" in rule.door}  # other boxes'
     ruled = {rule.group for rule in policy.rules if rule.door in doors}
     empty = set(policy.groups).difference(*(person.groups for person in people))
     shut_out = [person for person in people if not person.visit and ruled.isdisjoint(person.groups)]

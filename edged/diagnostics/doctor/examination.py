@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from edged.admin.site import Site
-from edged.diagnostics.doctor import box, camera, doors, readers, storage, watch
+from edged.diagnostics.doctor import box, camera, doors, fleet, readers, storage, watch
 from edged.diagnostics.doctor.findings import Finding, counted, fail, guarded, ok, told, warn
 from edged.diagnostics.doctor.watch import Watched
 from edged.domain.factors import as_trait
@@ -50,6 +50,7 @@ def examine(site: Site, watch_s: float, progress: Progress = silent) -> list[Fin
     found += guarded("alarms", storage.alarms(site))
     found += guarded("reserved space", storage.reserved(site))
     found += guarded("backup", storage.backup(site))
+    found += guarded("fleet", fleet.hub(site))
     found += guarded("clock", box.time_kept(site))
     found += guarded("expired people", storage.retention(site))
     for door in site.config.doors:

@@ -1,0 +1,60 @@
+import contextlib
+
+import pytest
+
+from edged.fleet import sharing
+from tests.fleet.cluster import PROGRAMS, Cluster, Proxy
+
+
+@pytest.fixture(scope="session")
+def cluster(tool):
+    tool("openssl")
+    if not (PROGRAMS / "initdb").exists():
+        pytest.skip("needs Debian's package postgresql")
+    with Cluster() as server:
+        yield server
+
+
+class Fleet:
+    """Its boxes reach the hub through `proxy`. The first is `a`."""
+
+    def __init__(self, cluster, proxy, make_rig):
+        self.cluster, self.proxy, self._make_rig = cluster, proxy, make_rig
+        self.database = cluster.database()
+        self.url = cluster.url(self.database, port=proxy.port)
+
+    def start(self, rig=None, require="finger"):
+        self.a = rig or self._make_rig(require, "a")
+        self.a.run("fleet", "init", "--hub", self.url, "--box", "a")
+        return self.a
+
+    def invite(self, box, *options):
+        file = self.a.folder.with_name(f"{box}-{len(list(self.a.folder.parent.iterdir()))}.json")
+        self.a.run("fleet", "invite", box, "--out", file, *options)
+        return file
+
+    def add(self, box, role="door", require="finger"):
+        rig = self._make_rig(require, box)
+        rig.run("fleet", "join", self.invite(box, "--role", role))
+        return rig
+
+    def sql(self, statement, *values):
+        return self.cluster.sql(self.database, statement, *values)
+
+    def status(self):
+        return {line["box"]: line for line in self.a.run("fleet", "status", "--json").lines}
+
+    @staticmethod
+    def follow(*rigs):
+        """What their daemons would do."""
+        for rig in rigs:
+            store = rig.site.store
+            with sharing.in_step(store) as exchange:
+                exchange.catch_up()
+                exchange.hub.report(store.replica.membership().revision, ["front"], 0)
+
+
+@pytest.fixture
+def fleet(cluster, make_rig):
+    with contextlib.closing(Proxy(cluster.port)) as proxy:
+        yield Fleet(cluster, proxy, make_rig)

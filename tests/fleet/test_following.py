@@ -1,0 +1,222 @@
+"""Changes on their way from one box to the others."""
+
+from dataclasses import replace
+
+import pytest
+
+from edged.admin import people, tokens
+from edged.domain.errors import ConflictError
+from edged.fleet import follower, sharing
+from edged.recognition.tokens import holders
+from edged.store import inspection
+from edged.store.enrolments import StoredFrame
+
+PICTURE = b"the pixels of a fingerprint"
+
+
+def enrol(rig, name):
+    site = rig.site
+    with site.changing("change people") as store:
+        frames = [StoredFrame(PICTURE, "file", {})]
+        return store.enrolments.add(people.named(site, name).id, "finger", "right", False, frames)
+
+
+def person(rig, name):
+    found = people.look_up(rig.site, name)
+    return found and found.person
+
+
+def alarms(rig):
+    return [alarm["alarm"] for alarm in rig.alarms()]
+
+
+def test_a_site_becomes_the_first_box_with_all_that_it_holds(fleet, make_rig):
+    a = make_rig("pin", "a")
+    for line in ("group add staff", "rule allow staff *", "holiday add 2031-01-01", "lockdown on"):
+        a.run(*line.split())
+    ada = people.add(a.site, "Ada", groups=["staff"], cards=[4711])
+    pin, finger = tokens.issue_pin(a.site, ada.id), enrol(a, "Ada")
+    fleet.start(a)
+    store = fleet.add("b").site.store
+    assert store.people.all() == a.site.store.people.all()
+    assert [match.person for match in holders(store, "pin", pin)] == [ada.id]
+    assert store.enrolments.frames(finger)[0].png == PICTURE
+    assert store.rules.read() == a.site.store.rules.read()
+    assert (a.site.store.doorways.locked(), store.doorways.locked()) == (("*",), ())
+    assert not inspection.flaws(store)
+
+
+def test_a_door_of_the_same_name_on_another_box_is_another_door(fleet):
+    a, b = fleet.start(), fleet.add("b")
+    a.run("group", "add", "staff")
+    a.run("rule", "allow", "staff", "a/front")
+    a.run("opening", "set", "front", "mon 08:00-09:00")
+    people.add(a.site, "Ada", groups=["staff"], exceptions={"front": "card"})
+    people.add(a.site, "Ben", exceptions={"*": "card"})
+    fleet.follow(b)
+    policy = b.site.store.policy()
+    assert a.site.store.policy().gives(person(a, "Ada"), "front")
+    assert not policy.gives(person(b, "Ada"), "front")
+    assert [one.door for one in policy.openings] == ["a/front"]
+    assert [person(b, name).exceptions for name in ("Ada", "Ben")] == [{"a/front": "card"}, {"a/*": "card"}]
+    assert "Did you mean 'b/front'" in a.fails("rule", "allow", "staff", "b/frnt")
+    a.run("rule", "allow", "staff", "b/front")
+    fleet.follow(b)
+    assert b.site.store.policy().gives(person(b, "Ada"), "front")
+    a.run("rule", "remove", "staff", "b/front")
+    fleet.follow(b)
+    assert not b.site.store.policy().gives(person(b, "Ada"), "front")
+
+
+def test_a_door_box_locks_its_own_doors_and_ends_only_its_own_lockdowns(fleet):
+    a, b = fleet.start(), fleet.add("b")
+    b.run("lockdown", "on")
+    fleet.follow(a)
+    assert (a.site.store.doorways.locked(), b.site.store.doorways.locked()) == ((), ("*",))
+    b.run("lockdown", "off")
+    assert "its own doors" in b.fails("lockdown", "on", "--door", "a/front")
+    a.run("lockdown", "on", "--door", "b/front")
+    b.run("lockdown", "on", "--door", "front")
+    assert "role" in b.fails("lockdown", "off")
+    a.run("lockdown", "on")
+    assert "covers" in b.fails("lockdown", "off")
+    a.run("lockdown", "off")
+    fleet.follow(b)
+    assert b.site.store.doorways.locked() == ()
+
+
+def test_cut_off_a_box_takes_only_restrictions_and_they_outlast_other_edits(fleet):
+    a, b = fleet.start(), fleet.add("b", "admin")
+    ada, ben = people.add(a.site, "Ada", cards=[1, 2]), people.add(a.site, "Ben")
+    tokens.add_card(a.site, ada.id, 4)
+    fleet.follow(b)
+    people.change(a.site, ada.id, "Ada King")
+    tokens.add_card(a.site, ada.id, 3)
+    people.change(a.site, ben.id, cards=[9])
+    enrol(a, "Ben")
+    fleet.proxy.set("cut")
+    for line in ("person suspend Ada", "card remove Ada 1", "card remove Ada 4", "person remove Ben --yes"):
+        b.run(*line.split())
+    b.run("lockdown", "on")
+    for line in ("person add Cy", "person resume Ada", "card add Ada 5", "group add staff", "lockdown off"):
+        assert "nothing was changed" in b.fails(*line.split())
+    assert "have not reached the hub" in b.fails("fleet", "status")
+    assert "--force" in b.fails("fleet", "leave")
+    assert person(b, "Ada").suspended and b.site.store.doorways.locked() == ("*",)
+    fleet.proxy.set("open")
+    fleet.follow(b, a)
+    for store in (a.site.store, b.site.store):
+        assert [(p.name, p.suspended, p.cards) for p in store.people.all()] == [("Ada King", True, (2, 3))]
+        assert store.doorways.locked() == ("*",) and not store.enrolments.all()
+    assert not fleet.sql("SELECT 1 FROM edged.objects WHERE kind = 'enrolment'")
+
+
+def test_two_changes_at_once_clash_only_if_they_concern_the_same_thing(fleet):
+    a, b = fleet.start(), fleet.add("b", "admin")
+    ada, ben = people.add(a.site, "Ada"), people.add(a.site, "Ben")
+
+    def at_once(theirs, who, **ours):
+        with b.site.changing("change people") as store:
+            before = store.people.by_id(who.id)
+            people.save(store, replace(before, **ours), before)
+            a.run(*theirs.split())
+
+    at_once("card add Ada 1", ben, cards=(2,))
+    with pytest.raises(ConflictError):
+        at_once("person suspend Ada", ada, name="Ada King")
+    with pytest.raises(ConflictError):
+        at_once("card add Ada 3", ben, cards=(3,))
+    at_once("card add Ben 4", ben, suspended=True)  # a restriction is never turned away
+    fleet.follow(a, b)
+    for rig in (a, b):
+        found = [(p.name, p.suspended, p.cards) for p in rig.site.store.people.all()]
+        assert found == [("Ada", True, (1, 3)), ("Ben", True, (2, 4))]
+
+
+def test_erasure_is_pending_until_every_box_and_the_hubs_files_are_rid_of_it(fleet):
+    a = fleet.start()
+    a.run("group", "add", "whistleblowers")
+    people.add(a.site, "Zenobia Quill", cards=[987654321987], groups=["whistleblowers"])
+    enrol(a, "Zenobia Quill")
+    b = fleet.add("b")
+    a.audit("--fleet")
+    for secret in (b"Zenobia", b"987654321987", b"whistleblowers", PICTURE):
+        assert not fleet.cluster.holds(secret)
+    keys = fleet.sql("SELECT wrapped FROM edged.secrets WHERE kind IN ('person', 'enrolment')")
+    a.run("person", "remove", "Zenobia Quill", "--yes")
+    assert [fleet.status()["b"][key] for key in ("behind", "erasures_pending")] == [1, 1]
+    fleet.follow(b)
+    assert [fleet.status()["b"][key] for key in ("behind", "erasures_pending")] == [0, 0]
+    assert not b.site.store.enrolments.all()
+    assert "fleet scrub" in a.run("fleet", "status").out and fleet.cluster.holds(keys[0][0])
+    assert "superuser" in a.fails("fleet", "scrub", "--hub", fleet.url)
+    a.run("fleet", "scrub", "--hub", fleet.cluster.url(fleet.database, "postgres"))
+    assert "fleet scrub" not in a.run("fleet", "status").out
+    assert [fleet.cluster.holds(key) for (key,) in keys] == [False, False]
+
+
+def test_an_old_version_that_the_hub_puts_back_is_refused_and_holds_up_no_removal(fleet):
+    a = fleet.start()
+    ada, _ = people.add(a.site, "Ada"), people.add(a.site, "Ben")
+    b, where = fleet.add("b"), f"WHERE id = '{ada.id}'"
+    [old] = fleet.sql(f"SELECT sealed, wrapped FROM edged.objects JOIN edged.secrets USING (id) {where}")
+    a.run("person", "suspend", "Ada")
+    fleet.follow(b)
+    a.run("person", "remove", "Ben", "--yes")
+    fleet.sql(f"UPDATE edged.objects SET sealed = %s, revision = revision + 1 {where}", old[0])
+    fleet.sql(f"UPDATE edged.secrets SET wrapped = %s {where}", old[1])
+    fleet.follow(b)
+    assert person(b, "Ada").suspended and not person(b, "Ben")
+    assert alarms(b) == ["fleet_forgery"]
+
+
+class Once:
+    """Stops a follower after its first failure."""
+
+    stopped = False
+
+    def is_set(self):
+        return self.stopped
+
+    def wait(self, timeout_s):
+        self.stopped = True
+
+
+def test_a_restored_hub_is_noticed_and_the_fleet_starts_again_with_its_removals(fleet):
+    a, b, lagging = fleet.start(), fleet.add("b"), fleet.add("c", "admin")
+    a.run("person", "add", "Ada")
+    a.run("person", "add", "Ben")
+    fleet.cluster.copy(fleet.database, backup := f"{fleet.database}_copy")
+    a.run("person", "remove", "Ben", "--yes")
+    fleet.follow(b)
+    fleet.cluster.copy(backup, fleet.database)
+    lagging.run("card", "add", "Ben", 1)  # it takes the number that the removal had
+    lagging.run("card", "add", "Ben", 2)
+    follower.Follower(b.site.store, list, Once()).run()
+    assert alarms(b) == ["hub_diverged"] and not person(b, "Ben")
+    assert "old copy" in a.fails("person", "add", "Cy")
+    for rig in (a, lagging):
+        rig.run("fleet", "leave", "--force")
+    a.run("fleet", "init", "--box", "a", "--hub", fleet.cluster.url(fleet.cluster.database()))
+    lagging.run("fleet", "join", fleet.invite("c"), "--replace")
+    assert [one.name for one in lagging.site.store.people.all()] == ["Ada"]
+
+
+def test_a_stalled_hub_gives_an_error_and_no_endless_wait(fleet):
+    with sharing.in_step(fleet.start().site.store) as exchange:
+        fleet.proxy.set("stalled")
+        with pytest.raises(sharing.HubError):
+            exchange.hub.run("SELECT 1", patience_s=0.2)
+
+
+def test_audit_rows_that_the_hub_altered_or_dropped_are_named_and_none_retires_unheld(fleet):
+    a = fleet.start()
+    for name in ("Ada", "Ben", "Cy"):
+        a.run("person", "add", name)
+    assert a.site.store.replica.audit_held_before() < 0
+    assert a.audit("--fleet") == a.audit("--fleet") == [row | {"box": "a"} for row in a.audit()]
+    fleet.sql("DELETE FROM edged.audit WHERE seq = 2")
+    fleet.sql("UPDATE edged.audit SET sealed = (SELECT sealed FROM edged.audit WHERE seq = 1) WHERE seq = 3")
+    result = a.run("audit", "export", "--fleet")
+    assert "lacks rows 2 to 2 of box a" in result.err and "row 3 of box a" in result.err
+    assert result.out.lstrip("\ufeff").startswith("box,seq,")

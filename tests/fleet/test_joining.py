@@ -1,0 +1,137 @@
+"""Boxes coming and going, and what the hub lets each one do."""
+
+import json
+
+import pytest
+
+from edged.admin import people
+from edged.diagnostics.doctor import fleet as doctor
+from edged.domain.errors import ForbiddenError
+from edged.fleet import sealing
+from edged.fleet.errors import HubError, RefusedError
+from edged.fleet.hub import Hub
+from edged.fleet.joining import Invitation
+from edged.store.shared import Item
+from tests.fleet.cluster import PASSWORD
+from tests.rig import free_port
+
+TABLES = ("fleet", "history", "boxes", "objects", "secrets", "audit")
+
+
+def member(rig):
+    return rig.site.store.replica.membership()
+
+
+def test_a_wrong_address_password_or_certificate_changes_nothing(fleet, rig):
+    def init(url):
+        return rig.fails("fleet", "init", "--hub", url, "--box", "a")
+
+    assert "postgresql://" in init("nonsense")
+    assert "cannot be used" in init(fleet.cluster.url(fleet.database, port=free_port()))
+    assert "refuses this login" in init(fleet.url.replace(PASSWORD, "wrong"))
+    assert "certificate verify" in init(f"{fleet.url}?sslrootcert={fleet.cluster.new_certificate('other')}")
+    assert "in no fleet" in rig.fails("fleet", "status")
+    fleet.url += f"?sslrootcert={fleet.cluster.certificate}"
+    fleet.start()
+    assert "hub already" in init(fleet.url)
+    found = {one.check: one.status for one in doctor.hub(fleet.add("b").site)}
+    assert found == {"hub certificate": "warn", "fleet": "ok"}  # it was made for 30 days
+    fleet.sql("UPDATE edged.fleet SET version = 2")
+    assert "Upgrade edged" in fleet.a.fails("person", "add", "Ada")
+    fleet.sql("UPDATE edged.fleet SET version = 1, id = 'other'")
+    assert "another fleet's" in fleet.a.fails("person", "add", "Ada")
+
+
+def test_an_invitation_works_once_and_expires(fleet, make_rig):
+    a, b, c = fleet.start(), make_rig(name="b"), make_rig(name="c")
+    assert "needs TLS" in a.fails("fleet", "invite", "b", "--out", b.folder / "x", "--host", "hub.invalid")
+    assert "expired" in b.fails("fleet", "join", fleet.invite("b", "--hours", 0))
+    assert "not an invitation" in b.fails("fleet", "join", b.folder / "edged.toml")
+    file = fleet.invite("b")
+    assert file.stat().st_mode & 0o077 == 0 and set(json.loads(file.read_text())) == {
+        "fleet",
+        "login",
+        "secret",
+    }
+    with Hub(Invitation.model_validate_json(file.read_text()).login) as hub:
+        assert not hub.run("SELECT 1 FROM edged.objects")
+    c.run("person", "add", "Cy")
+    assert "--replace" in c.fails("fleet", "join", file)
+    b.run("fleet", "join", file)
+    assert "was used" in c.fails("fleet", "join", file, "--replace")
+    assert c.site.store.people.count() == 1
+    c.run("fleet", "join", fleet.invite("b"), "--replace")  # as if b had died
+    assert "refuses this login" in b.fails("fleet", "status")
+
+
+@pytest.mark.parametrize("role", ["door", "enrol"])
+def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
+    a = fleet.start()
+    ada = people.add(a.site, "Ada")
+    a.audit("--fleet")
+    b = fleet.add("b", role)
+    for line in ("person suspend Ada", "group add staff", "fleet revoke a", "audit export --fleet"):
+        assert "admin box" in b.fails(*line.split()).replace("Do it on one", "admin box")
+    me = member(b)
+    names = [("person", ada.id), ("policy", "grouped:"), ("lockdown", "a/front"), ("lockdown", "*")]
+    names += [("key", "k"), ("box", "x"), *[("person", "new"), ("enrolment", "new")] * (role == "door")]
+    with Hub(me.login) as hub:
+        for kind, id_ in names:
+            with pytest.raises(ForbiddenError):
+                hub.change(me, [sealing.seal(me, Item(kind=kind, id=id_), me.revision + 1)])
+        for statement in (
+            *(f"DELETE FROM edged.{table}" for table in TABLES),
+            "UPDATE edged.boxes SET role = 'admin'",
+            "INSERT INTO edged.audit VALUES ('a', '', 99, 0, '')",
+            "SELECT welcome FROM edged.boxes",
+            "SELECT edged.revoke('a')",
+            "SELECT edged.cut_off('x', 'revoked')",
+            "SELECT edged.invite('x', 'x', 'admin', 'x', '', 60)",
+            "CREATE TEMPORARY TABLE t ()",
+        ):
+            with pytest.raises(ForbiddenError):
+                hub.run(statement)
+        assert not hub.run("SELECT 1 FROM edged.audit WHERE box = 'a'")
+    assert (b.attempt("person", "add", "Ben").status == 0) == (role == "enrol")
+
+
+def test_an_object_whose_inside_is_of_another_person_is_not_opened(fleet):
+    ada, me = people.add(fleet.start().site, "Ada"), member(fleet.a)
+    assert sealing.unseal(me, sealing.seal(me, Item(kind="person", id=ada.id, person=ada), 9))
+    assert not sealing.unseal(me, sealing.seal(me, Item(kind="person", id="new", person=ada), 9))
+
+
+def test_a_revoked_box_reads_nothing_more_and_lacks_the_new_key(fleet, make_rig):
+    a, stolen, c = fleet.start(), fleet.add("b"), fleet.add("c")
+    invitation, thief = fleet.invite("d"), member(stolen)
+    with Hub(thief.login) as hub:
+        a.run("fleet", "revoke", "b")
+        with pytest.raises(HubError):
+            hub.head()
+    with pytest.raises(RefusedError):
+        Hub(thief.login)
+    a.run("person", "add", "Ada")
+    fleet.sql(f"ALTER ROLE {thief.login.user} LOGIN")
+    with Hub(thief.login) as hub:
+        assert not any(hub.run(f"SELECT 1 FROM edged.{table}") for table in TABLES)
+    with Hub(member(a).login) as hub:
+        rows = {row.kind: row for row in hub.news(thief).rows}
+    assert thief.login.user not in sealing.unseal(thief, rows["key"]).sealed_keys
+    assert sealing.unseal(thief, rows["person"]) is None
+    fleet.follow(c)
+    (d := make_rig(name="d")).run("fleet", "join", invitation)
+    assert [rig.site.store.people.count() for rig in (c, d)] == [1, 1]
+    assert fleet.status()["b"]["state"] == "revoked"
+    assert "no box 'x'" in a.fails("fleet", "revoke", "x")
+
+
+def test_a_box_that_leaves_is_single_again(fleet):
+    a, b = fleet.start(), fleet.add("b")
+    a.run("person", "add", "Ada")
+    assert "only admin box" in a.fails("fleet", "leave")
+    b.run("fleet", "leave")
+    b.run("person", "add", "Ben")
+    fleet.follow(a)
+    assert [rig.site.store.people.count() for rig in (a, b)] == [1, 2]
+    assert fleet.status()["b"]["state"] == "left"
+    assert {row["box"] for row in a.audit("--fleet")} == {"a", "b"}
