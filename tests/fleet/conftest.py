@@ -11,7 +11,7 @@ def cluster(tool):
     tool("openssl")
     if not (PROGRAMS / "initdb").exists():
         pytest.skip("needs Debian's package postgresql")
-    with Cluster() as server:
+    with Cluster("fsync=off") as server:
         yield server
 
 

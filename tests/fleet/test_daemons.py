@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from tests.fleet.study import study
 from tests.rig import until
 
 
@@ -52,6 +53,11 @@ def test_someone_enrolled_on_one_box_passes_at_the_others_until_removed(fleet, m
 
     a.run("fleet", "revoke", "c")
     until(lambda: "hub_lost" in [alarm["alarm"] for alarm in c.alarms()])
+
+
+def test_the_study_in_its_short_form(cluster, tmp_path):
+    counts = study(cluster, tmp_path, seed=1, steps=20, rounds=1)
+    assert counts["grants"] and counts["refused"]
 
 
 def test_a_single_box_never_imports_psycopg(rig):

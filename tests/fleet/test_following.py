@@ -50,7 +50,7 @@ def test_a_door_of_the_same_name_on_another_box_is_another_door(fleet):
     a, b = fleet.start(), fleet.add("b")
     a.run("group", "add", "staff")
     a.run("rule", "allow", "staff", "a/front")
-    a.run("opening", "set", "front", "mon 08:00-09:00")
+    a.run("opening", "set", "front", "--hours", "mon 08:00-09:00")
     people.add(a.site, "Ada", groups=["staff"], exceptions={"front": "card"})
     people.add(a.site, "Ben", exceptions={"*": "card"})
     fleet.follow(b)
@@ -186,6 +186,7 @@ def test_a_restored_hub_is_noticed_and_the_fleet_starts_again_with_its_removals(
     a, b, lagging = fleet.start(), fleet.add("b"), fleet.add("c", "admin")
     a.run("person", "add", "Ada")
     a.run("person", "add", "Ben")
+    fleet.follow(lagging)
     fleet.cluster.copy(fleet.database, backup := f"{fleet.database}_copy")
     a.run("person", "remove", "Ben", "--yes")
     fleet.follow(b)
@@ -219,4 +220,4 @@ def test_audit_rows_that_the_hub_altered_or_dropped_are_named_and_none_retires_u
     fleet.sql("UPDATE edged.audit SET sealed = (SELECT sealed FROM edged.audit WHERE seq = 1) WHERE seq = 3")
     result = a.run("audit", "export", "--fleet")
     assert "lacks rows 2 to 2 of box a" in result.err and "row 3 of box a" in result.err
-    assert result.out.lstrip("\ufeff").startswith("box,seq,")
+    assert result.out.startswith('"box","seq",')
