@@ -62,7 +62,9 @@ def invite(
 
 def join(site: Site, file: Path, *, replace: bool = False) -> Membership:
     store = site.may("change the site")
-    member = joining.join(store, site.actor.name, file, site.config.doors, replace=replace)
+    member = joining.join(
+        store, site.actor.name, file, site.config.doors, site.config.false_accept, replace=replace
+    )
     store.acts.relay()
     store.scrub()
     site.tell_daemon()
@@ -105,7 +107,7 @@ def status(site: Site) -> FleetStatus:
         for name, row in sorted(newest.items()):
             joined = row.state == "joined"
             applied = member.revision if name == member.box and not site.running() else row.applied
-            online = joined and row.silent_s is not None and row.silent_s < _ONLINE_S
+            online = joined and row.following and (row.silent_s or 0) < _ONLINE_S
             pending = 0 if row.state == "invited" else erasures(applied)
             behind = max(0, head - applied)
             boxes.append(BoxStatus(name, row.role, row.state, online, behind, pending, row.alarms, row.doors))

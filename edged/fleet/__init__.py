@@ -14,4 +14,9 @@ def attach(store: Store) -> None:
 
         return sharing.link(store)
 
-    store.replica.link = link
+    def borrow(enrolment_id: str) -> tuple[bytes, ...]:
+        from edged.fleet import sharing
+
+        return sharing.frames(store.replica.membership(), enrolment_id)
+
+    store.replica.link, store.replica.borrow = link, borrow

@@ -32,7 +32,7 @@ class Exchange:
         """Restrictions in and out, then a few enrolments. False once there are no more of those."""
         self.pull()
         self.send_unsent()
-        return self._pull_enrolments()
+        return self.pull_enrolments()
 
     def pull(self) -> Membership:
         """All but new enrolments, in one transaction: a part could grant what the whole does not."""
@@ -99,7 +99,8 @@ class Exchange:
         items = [self._replica.item(member, *name) for name in touched]
         return items + [Item(kind="lockdown", id=door) for door in self._replica.lockdowns().unsent]
 
-    def _pull_enrolments(self) -> bool:
+    def pull_enrolments(self) -> bool:
+        """A few. False once there are no more."""
         seen = self._replica.membership()
         rows = self.hub.enrolments(seen)
         if rows:

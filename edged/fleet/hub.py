@@ -38,6 +38,7 @@ class BoxRow:
     applied: int
     doors: list[str]
     alarms: int
+    following: bool  # its daemon is connected
 
 
 def check_version(version: int) -> None:
@@ -114,6 +115,9 @@ class Hub(Connection):
     def lockdowns(self, after: int) -> list[Row]:
         return self._rows("o.kind = 'lockdown' AND o.revision > %s", after)
 
+    def enrolment(self, id_: str) -> list[Row]:
+        return self._rows("o.kind = 'enrolment' AND o.id = %s", id_)
+
     def enrolments(self, member: Membership) -> list[Row]:
         """The next few that this box has not taken up."""
         return self._rows(
@@ -139,7 +143,8 @@ class Hub(Connection):
         """Oldest first. Invitations that have lapsed are left out."""
         rows = self.run(
             "SELECT login, name, role, state, extract(epoch FROM now() - seen)::float8, applied, doors, "
-            "alarms FROM edged.boxes WHERE state <> 'invited' OR expires > now() ORDER BY expires"
+            "alarms, login IN (SELECT usename FROM pg_stat_activity WHERE application_name = 'follower') "
+            "FROM edged.boxes WHERE state <> 'invited' OR expires > now() ORDER BY expires"
         )
         return [BoxRow(*row) for row in rows]
 
@@ -190,6 +195,10 @@ class Hub(Connection):
     def accept(self, login: Login) -> None:
         self.run("SELECT edged.accept(%s)", self.verifier(login.user, login.password))
 
+    def decline(self, invited: Login, welcome: bytes) -> None:
+        """Undo `accept`, so that the invitation can be used again."""
+        self.run("SELECT edged.decline(%s, %s)", self.verifier(invited.user, invited.password), welcome)
+
     def revoke(self, box: str) -> None:
         self.run("SELECT edged.revoke(%s)", box)
 
@@ -197,7 +206,7 @@ class Hub(Connection):
         self.run("SELECT edged.leave()")
 
     def listen(self) -> None:
-        self.run("LISTEN edged")
+        self.run("SET application_name = follower; LISTEN edged")
 
     def _rows(self, where: str, *values: object, patience_s: float = PATIENCE_S) -> list[Row]:
         sql = f"SELECT {_ROW.format('o.sealed')} FROM {_OBJECTS}"

@@ -202,6 +202,16 @@ BEGIN
     EXECUTE format('ALTER ROLE %I PASSWORD %L VALID UNTIL ''infinity''', session_user, verifier);
 END $$;
 
+-- For a site whose people turn out to clash with the fleet's. Its invitation holds again.
+CREATE FUNCTION edged.decline(verifier text, welcome bytea) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    me edged.boxes := edged.require('admin');
+BEGIN
+    UPDATE edged.boxes SET state = 'invited', welcome = decline.welcome WHERE login = me.login;
+    EXECUTE format('ALTER ROLE %I PASSWORD %L VALID UNTIL %L', me.login, verifier, me.expires);
+END $$;
+
 CREATE FUNCTION edged.revoke(box text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from edged.access.policy import Policy
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
 from edged.domain.ids import new_id
-from edged.fleet import connection, sealing, trail
+from edged.fleet import connection, merging, sealing, trail
 from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
@@ -102,8 +102,10 @@ def invite(
         file.write(invitation.model_dump_json(indent=2).encode())
 
 
-def join(store: Store, actor: str, file: Path, doors: Collection[str], *, replace: bool) -> Membership:
-    """With `replace`, the site's own people and rules are erased for the fleet's."""
+def join(
+    store: Store, actor: str, file: Path, doors: Collection[str], risk: float, *, replace: bool
+) -> Membership:
+    """The site's own people are merged with the fleet's. `replace` erases them, and its rules."""
     invitation, replica = _read(file), store.replica
     _check_single(store)
     spent = ConflictError(
@@ -112,7 +114,8 @@ def join(store: Store, actor: str, file: Path, doors: Collection[str], *, replac
     try:
         with Hub(invitation.login) as hub, replica.following(actor):
             _check_single(store)
-            _clear(store, replace)
+            if replace:
+                _clear(store)
             if not (found := hub.welcome()):
                 raise spent
             if found[0] != invitation.fleet:
@@ -120,11 +123,19 @@ def join(store: Store, actor: str, file: Path, doors: Collection[str], *, replac
             welcome = Welcome.model_validate_json(crypto.unseal(invitation.secret, "welcome", found[1]))
             login = invitation.login.but(password=secrets.token_urlsafe(32))
             member = welcome.member.but(login=login)
+            own = merging.own_people(store, member)
             replica.adopt(welcome.shared_secret)
             _enter(store, member, "join")
             hub.accept(login)
+            try:
+                merging.merge(store, hub, own, risk)
+            except ConflictError:
+                hub.decline(invitation.login, found[1])
+                raise
     except RefusedError:
         raise spent from None
+    finally:
+        store.people.retag()
     _announce(store, doors)
     return member
 
@@ -203,13 +214,7 @@ def _announce(store: Store, doors: Collection[str]) -> None:
         raise HubError(f"this box is in the fleet, but {error.cause}", "Its daemon will catch up") from None
 
 
-def _clear(store: Store, replace: bool) -> None:
-    rules = store.rules.read()
-    if not replace and (store.people.count() or rules != Policy()):
-        raise ConflictError(
-            "this site has people or rules of its own, and edged cannot merge them with a fleet's",
-            "Join from a new site, or add --replace to erase them here",
-        )
+def _clear(store: Store) -> None:
     everyone = store.people.everyone()
     for person_id in (*(person.id for person in everyone.people), *everyone.damaged):
         store.replica.erase(person_id)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
 from edged.domain.people import EVERY_DOOR
+from edged.fleet import sealing
 from edged.fleet.errors import HubError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
@@ -43,6 +44,7 @@ def link(store: Store) -> Iterator[Share]:
             member = replica.membership()
             items = [replica.item(member, *name) for name in touched]
             _check_role(member, items)
+            items = replica.consent_within(items) if member.role == "enrol" else items
             failure = line if isinstance(line, EdgedError) else _attempt(line, items)
             if failure is None:
                 return
@@ -60,6 +62,15 @@ def link(store: Store) -> Iterator[Share]:
                 return
         if delays:
             _warn_unsent(delays[0])
+
+
+def frames(member: Membership, enrolment_id: str) -> tuple[bytes, ...]:
+    """An enrolment's pictures, which are not stored here."""
+    with Hub(member.login) as hub:
+        for row in hub.enrolment(enrolment_id):
+            if item := sealing.unseal(member, row):
+                return item.frames
+    raise HubError(f"the hub has no pictures of the enrolment {enrolment_id}", "Let this box catch up")
 
 
 def lock_down(store: Store, actor: str, door: str) -> None:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Sequence
 
 from edged.access.evidence import Match
+from edged.domain.errors import UnavailableError
 from edged.domain.factors import Trait
 from edged.domain.progress import Progress, silent
 from edged.recognition import methods, references
@@ -80,6 +81,8 @@ class Roster:
         except DamageError as error:  # one damaged record must not hold up the others
             self._store.alarms.raise_("damage", error.cause, people=(enrolment.person,))
             templates = []
+        except UnavailableError:  # its pictures are at a hub that is away; it stays in the backlog
+            return False
         with self._changing:
             if key in self._backlog:
                 self._add(key, templates)

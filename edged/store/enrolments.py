@@ -34,6 +34,11 @@ class StoredFrame:
     device: str
     geometry: dict[str, Any]
 
+    @classmethod
+    def unpacked(cls, data: bytes) -> "StoredFrame":
+        about, png = _unpack(data)
+        return cls(png, **json.loads(about))
+
 
 class Enrolments:
     """A row that was altered is left out of every answer but `altered`."""
@@ -123,8 +128,7 @@ class Enrolments:
         with self._db.transaction(write=False):
             sql = "SELECT position, sealed FROM frames WHERE enrolment = ? ORDER BY position"
             for position, sealed in self._db.run(sql, enrolment.id).fetchall():
-                about, png = self._open(enrolment, f"frame/{position}", sealed)
-                frames.append(StoredFrame(png, **json.loads(about)))
+                frames.append(StoredFrame.unpacked(self._open(enrolment, f"frame/{position}", sealed)))
         return frames
 
     def templates(self, enrolment: Enrolment, extractor: str, version: int) -> list[bytes] | None:
@@ -133,7 +137,11 @@ class Enrolments:
             sql = "SELECT sealed FROM templates WHERE enrolment = ? AND extractor = ? AND version = ?"
             sealed = self._db.value(sql, enrolment.id, extractor, version)
             try:
-                return None if sealed is None else self._open(enrolment, f"{extractor}/{version}", sealed)
+                return (
+                    None
+                    if sealed is None
+                    else _unpack(self._open(enrolment, f"{extractor}/{version}", sealed))
+                )
             except crypto.DamageError:
                 return None
 
@@ -148,8 +156,8 @@ class Enrolments:
     def _ids(self) -> list[bytes]:
         return [id_ for (id_,) in self._db.run("SELECT CAST(id AS BLOB) FROM enrolments")]
 
-    def _open(self, enrolment: Enrolment, what: str, sealed: bytes) -> list[bytes]:
-        return _unpack(crypto.unseal(self._people.key(enrolment.person), context(enrolment, what), sealed))
+    def _open(self, enrolment: Enrolment, what: str, sealed: bytes) -> bytes:
+        return crypto.unseal(self._people.key(enrolment.person), context(enrolment, what), sealed)
 
     def _sound(self, row: tuple[Any, ...]) -> bool:
         return bool(row[7] == crypto.sign(self._key, *row[:7]))

@@ -1,7 +1,7 @@
 """The store as one copy among a fleet's: its changes going out, and other boxes' coming in."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, TypeVar
@@ -12,7 +12,7 @@ from edged.domain.people import EVERY_DOOR, Person
 from edged.store import crypto
 from edged.store.crypto import DamageError, StoreError
 from edged.store.database import Database
-from edged.store.enrolments import Enrolment, context
+from edged.store.enrolments import Enrolment, StoredFrame, context
 from edged.store.keyring import Keyring
 from edged.store.people import People
 from edged.store.shared import Item, Kind, Lockdowns, Membership, Restriction, Unsent, Value
@@ -34,10 +34,11 @@ _AT_A_DOOR = ("rule", "opening")  # their rows' names end in a door
 
 
 class Replica:
-    """`link` is entered around each change to a store that is in a fleet."""
+    """In a fleet, `link` is entered around each change to the store. `borrow` fetches frames."""
 
     def __init__(self, store: "Store", records: Database, log: Database, rules: SignedRows) -> None:
         self.link: Callable[[], AbstractContextManager[Share]] = lambda: nullcontext(_refuse)
+        self.borrow: Callable[[str], Sequence[bytes]] = lambda enrolment_id: ()
         self._store = store
         self._db = records
         self._log = log
@@ -143,8 +144,7 @@ class Replica:
     def restrictions(self, items: Iterable[Item]) -> list[Unsent] | None:
         """What the change under way takes away; None if it does anything else."""
         store, found = self._store, []
-        with closing(Database(self._db.path, 0.0)) as committed:  # it does not see the change
-            earlier = People(committed, Keyring(committed, store.keyring.key_file), store.acts, store.changes)
+        with self._committed_people() as earlier:
             for item in items:
                 taken = None
                 if item.person:
@@ -155,6 +155,29 @@ class Replica:
                     return None
                 found.append(Unsent(kind=item.kind, id=item.id, taken=taken or None))
         return found
+
+    def consent_within(self, items: list[Item]) -> list[Item]:
+        """The same change, with a first consent carried by its enrolment in place of the person's record."""
+        enrolled = {item.enrolment.person for item in items if item.enrolment}
+        with self._committed_people() as earlier:
+            given = {
+                person.id: person.consent
+                for id_ in enrolled
+                if (person := self._store.people.by_id(id_))
+                and earlier.by_id(id_) == replace(person, consent=None)
+            }
+        return [
+            item.but(consent=given.get(item.enrolment.person)) if item.enrolment else item
+            for item in items
+            if item.id not in given
+        ]
+
+    def pictures(self, enrolment: Enrolment) -> list[StoredFrame]:
+        """To make its templates again. A door box keeps none, and borrows them from the hub."""
+        frames = self._store.enrolments.frames(enrolment)
+        if frames or not self.joined or self.membership().role != "door":
+            return frames
+        return [StoredFrame.unpacked(frame) for frame in self.borrow(enrolment.id)]
 
     def take(self, member: Membership, items: Iterable[Item]) -> None:
         """Store other boxes' changes, under the restrictions that are not sent yet. Within `following`."""
@@ -174,7 +197,7 @@ class Replica:
                     self._store.unenrol(item.id)
                     self._store.doorways.forget([item.id])
             elif item.kind == "enrolment" and item.enrolment:
-                self._take_enrolment(item.enrolment, item)
+                self._take_enrolment(item.enrolment, item.but(frames=()) if member.role == "door" else item)
             elif item.kind == "policy":
                 self._take_policy(member, item)
 
@@ -213,6 +236,13 @@ class Replica:
     def audit_rows(self, first: int, last: int, most: int) -> list[AuditRow]:
         sql = "SELECT seq, time, kind, body FROM audit WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT ?"
         return self._log.run(sql, first, last, most).fetchall()
+
+    @contextmanager
+    def _committed_people(self) -> Iterator[People]:
+        """As they were before the change under way, which a second connection does not see."""
+        store = self._store
+        with closing(Database(self._db.path, 0.0)) as database:
+            yield People(database, Keyring(database, store.keyring.key_file), store.acts, store.changes)
 
     def _names(self, where: str, *values: object) -> list[Name]:
         names: list[Name] = []
@@ -253,9 +283,11 @@ class Replica:
         sql = "SELECT 1 FROM enrolments WHERE id = ? OR (person = ? AND trait = ? AND label = ?)"
         if self._db.value(sql, one.id, one.person, one.trait, one.label):
             return
-        if self._store.people.by_id(one.person) is None:
+        if (person := self._store.people.by_id(one.person)) is None:
             return
         key = self._store.people.key(one.person)
+        if item.consent and not person.consent:
+            self._store.people.write(replace(person, consent=item.consent), key)
         self._store.enrolments.write(one)
         for at, frame in enumerate(item.frames):
             sealed = crypto.seal(key, context(one, f"frame/{at}"), frame)

@@ -1,6 +1,7 @@
 """What boxes share, as values, and what a box remembers of its fleet."""
 
 from dataclasses import replace
+from datetime import date
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -33,6 +34,7 @@ class Item(Value):
     removed: bool = False
     person: Person | None = None
     enrolment: Enrolment | None = None
+    consent: date | None = None  # given with an enrolment, at a box that may not change records
     frames: tuple[bytes, ...] = ()
     templates: tuple[tuple[str, int, bytes], ...] = ()  # each with its extractor and that one's version
     rule: Rule | None = None

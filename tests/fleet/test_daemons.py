@@ -51,6 +51,12 @@ def test_someone_enrolled_on_one_box_passes_at_the_others_until_removed(fleet, m
         row for row in own if row["box"] == "c" and row["outcome"] == "grant"
     ]
 
+    b.stop()
+    until(lambda: not fleet.status()["b"]["online"])
+    fleet.sql("UPDATE edged.boxes SET seen = now() - interval '1 hour' WHERE name = 'b'")
+    assert [(alarm["alarm"], alarm["door"]) for alarm in until(a.alarms)] == [("box_silent", "b/*")]
+    assert a.status()["alarms"]
+
     a.run("fleet", "revoke", "c")
     until(lambda: "hub_lost" in [alarm["alarm"] for alarm in c.alarms()])
 

@@ -1,15 +1,18 @@
 """Changes on their way from one box to the others."""
 
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
 from edged.admin import people, tokens
-from edged.domain.errors import ConflictError
+from edged.domain.errors import ConflictError, ForbiddenError
 from edged.fleet import follower, sharing
+from edged.recognition.roster import Roster
 from edged.recognition.tokens import holders
 from edged.store import inspection
 from edged.store.enrolments import StoredFrame
+from tests.rig import picture
 
 PICTURE = b"the pixels of a fingerprint"
 
@@ -40,10 +43,40 @@ def test_a_site_becomes_the_first_box_with_all_that_it_holds(fleet, make_rig):
     store = fleet.add("b").site.store
     assert store.people.all() == a.site.store.people.all()
     assert [match.person for match in holders(store, "pin", pin)] == [ada.id]
-    assert store.enrolments.frames(finger)[0].png == PICTURE
+    assert not store.enrolments.frames(finger) and store.replica.pictures(finger)[0].png == PICTURE
     assert store.rules.read() == a.site.store.rules.read()
     assert (a.site.store.doorways.locked(), store.doorways.locked()) == (("*",), ())
     assert not inspection.flaws(store)
+
+
+def test_a_door_box_borrows_pictures_to_make_templates_and_waits_while_the_hub_is_away(fleet):
+    a = fleet.start()
+    a.enrol("Ada", 1)
+    b = fleet.add("b")
+    b.sql("UPDATE templates SET version = 0")  # as after an upgrade
+    fleet.proxy.set("cut")
+    roster = Roster.whole(b.site.store, "finger")
+    assert roster.backlog == 1
+    fleet.proxy.set("open")
+    assert b.run("identify", "finger", picture("finger", 1, 5), "--json").lines[0]["person"] == "Ada"
+    assert not b.sql("SELECT count(*) FROM frames")
+
+
+def test_an_enrol_box_records_consent_with_an_enrolment_and_changes_nothing_else(fleet):
+    ada = people.add(fleet.start().site, "Ada")
+    desk = fleet.add("b", "enrol").site
+
+    def enrol_as(changed):
+        with desk.changing("change people") as store:
+            store.people.save(changed, ada)
+            store.enrolments.add(ada.id, "finger", "right", False, [])
+
+    consenting = replace(ada, consent=date(2030, 1, 7))
+    with pytest.raises(ForbiddenError):
+        enrol_as(replace(consenting, cards=(1,)))
+    enrol_as(consenting)
+    fleet.follow(fleet.a)
+    assert person(fleet.a, "Ada") == consenting
 
 
 def test_a_door_of_the_same_name_on_another_box_is_another_door(fleet):

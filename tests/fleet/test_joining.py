@@ -125,6 +125,32 @@ def test_a_revoked_box_reads_nothing_more_and_lacks_the_new_key(fleet, make_rig)
     assert "no box 'x'" in a.fails("fleet", "revoke", "x")
 
 
+def test_a_site_merges_its_people_once_the_clashes_that_are_named_are_settled(fleet, make_rig):
+    a, b = fleet.start(), make_rig(name="b")
+    for rig, name in ((a, "Ada"), (b, "Ava")):
+        rig.run("person", "add", name, "--card", 7, "--employee-id", "E1")
+        rig.enrol(name, 1)
+    b.run("person", "add", "Ben", "--card", 8)
+    b.enrol("Ben", 2)
+    b.run("pin", "issue", "Ben")
+    a.run("lockdown", "on")
+    file = fleet.invite("b", "--role", "admin")
+    assert "PINs" in b.fails("fleet", "join", file)
+    b.run("pin", "remove", "Ben")
+    message = b.fails("fleet", "join", file)
+    for what in ("card 7", "employee id E1", "one finger"):
+        assert f"{what} is Ava's here and Ada's in the fleet" in message
+    assert "Ben" not in message and b.site.store.people.count() == 2 and not b.site.store.doorways.locked()
+    b.run("person", "remove", "Ava", "--yes")
+    b.run("fleet", "join", file)
+    fleet.follow(a)
+    for store in (a.site.store, b.site.store):
+        assert [one.name for one in store.people.tagged("card", "8").people] == ["Ben"]
+        assert len(store.enrolments.all()) == 2 and store.doorways.locked() == ("*",)
+    b.run("fleet", "leave")
+    assert "old copy" in b.fails("fleet", "join", fleet.invite("b", "--role", "admin"))
+
+
 def test_a_box_that_leaves_is_single_again(fleet):
     a, b = fleet.start(), fleet.add("b")
     a.run("person", "add", "Ada")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from edged.admin import rules
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
 from edged.cli.output import print_json, print_table, remark, say, some
 
@@ -63,12 +64,14 @@ def join(
     ] = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
-    """Join a fleet with an invitation, and take up its people and rules."""
+    """Join a fleet with an invitation, take up its people and rules, and add this site's people to it."""
     from edged.admin import fleet
 
     here = open_site(site)
     member = fleet.join(here, file, replace=replace)
     say(f"Joined as {member.box}, with the role {member.role}. People: {here.store.people.count()}.")
+    if shut_out := rules.shut_out(here):
+        remark(f"warning: the fleet's rules give no door to {shut_out} of them. Put them in a group.")
 
 
 @fleet.command()
