@@ -82,6 +82,7 @@ class Replica:
     def adopt(self, secret: bytes) -> None:
         """Make lookup tags as the fleet does. In a transaction, and only while the store holds nobody."""
         self._db.put("shared_secret", crypto.seal(self._store.keyring.site_key(), "shared_secret", secret))
+        self._store.people.retag()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -309,7 +310,7 @@ class Replica:
 
     def _read(self, database: Database, model: type[V]) -> V | None:
         sealed = database.get("fleet")
-        return sealed and model.model_validate_json(crypto.unseal(self._key, model.__name__, sealed))  # type: ignore[no-any-return]
+        return sealed and model.model_validate_json(crypto.unseal(self._key, model.__name__, sealed))
 
     def _write(self, database: Database, value: Value) -> None:
         database.put("fleet", crypto.seal(self._key, type(value).__name__, value.model_dump_json().encode()))
