@@ -63,6 +63,9 @@ def apply(site: Site, newer: Path, known: int) -> CaughtUp:
         if row.seq > known:
             count, last = count + 1, max(last, row.seq)
             rows += [row] * (row.kind not in _OFTEN)
+    if site.store.replica.joined:  # the hub knows better; an old change would undo newer ones at every box
+        final = ("key_revoke", *("person_remove", "unenrol") * site.store.replica.may_remove)
+        rows = [row for row in rows if row.kind in final]
     with site.changing("change the site") as store:
         applied = sum(_restrict(store, row) for row in rows)
     locked = _lock_downs(site, rows)

@@ -47,6 +47,10 @@ class Exchange:
                 if (member.fleet, member.revision) == (seen.fleet, seen.revision):  # or the news is stale
                     return self._take(member, ahead, items)
 
+    def recall_lockdowns(self) -> None:
+        """Read them all again, since the file that holds them may have been replaced by an older copy."""
+        self._read_lockdowns(self.pull(), 0)
+
     def send(self, make: Callable[[Membership], Sequence[Item]]) -> None:
         """Make one change at the hub, in a transaction of the store.
 
@@ -125,14 +129,15 @@ class Exchange:
     def _take(self, member: Membership, ahead: Membership, items: Sequence[Item]) -> Membership:
         for start in range(0, len(items), _SLICE):
             if start:
-                rows = self.hub.lockdowns(ahead.revision)
-                self._lock(
-                    ahead, [(one, row.revision) for row in rows if (one := sealing.unseal(ahead, row))]
-                )
+                self._read_lockdowns(ahead, ahead.revision)
             self._replica.take(member, items[start : start + _SLICE])
         member = ahead.but(unsent=member.unsent, enrolled=member.enrolled)
         self._replica.remember(member)
         return member
+
+    def _read_lockdowns(self, member: Membership, after: int) -> None:
+        rows = self.hub.lockdowns(after)
+        self._lock(member, [(item, row.revision) for row in rows if (item := sealing.unseal(member, row))])
 
     def _lock(self, member: Membership, items: Iterable[tuple[Item, int]], *, sent: bool = False) -> None:
         news = {item.id: (revision, not item.removed) for item, revision in items if item.kind == "lockdown"}

@@ -46,6 +46,7 @@ class Follower:
         store, exchange, sender = self._store, Exchange(self._store, hub), trail.Sender(self._store, hub)
         reported, report_due_s, note_due_s = -1, 0.0, 0.0
         hub.listen()
+        exchange.recall_lockdowns()
         while not self._stop.is_set() and store.replica.membership().login == member.login:
             started, behind = time.time(), exchange.step()
             self._heard_s, now = time.monotonic(), store.replica.membership()

@@ -12,6 +12,7 @@ from edged.recognition.roster import Roster
 from edged.recognition.tokens import holders
 from edged.store import inspection
 from edged.store.enrolments import StoredFrame
+from edged.store.shared import Lockdowns
 from tests.rig import picture
 
 PICTURE = b"the pixels of a fingerprint"
@@ -234,6 +235,33 @@ def test_a_restored_hub_is_noticed_and_the_fleet_starts_again_with_its_removals(
     a.run("fleet", "init", "--box", "a", "--hub", fleet.cluster.url(fleet.cluster.database()))
     lagging.run("fleet", "join", fleet.invite("c"), "--replace")
     assert [one.name for one in lagging.site.store.people.all()] == ["Ada"]
+
+
+def test_a_box_restored_from_a_backup_catches_up_and_replays_no_old_change(fleet, make_rig, tmp_path):
+    a, b = fleet.start(), fleet.add("b", "admin")
+    (secret := tmp_path / "passphrase").write_text("a long passphrase")
+    a.run("person", "add", "Ada")
+    a.run("backup", tmp_path / "a.backup", "--passphrase-file", secret)
+    a.run("person", "suspend", "Ada")
+    a.run("person", "resume", "Ada")
+    before = a.audit("--fleet")
+    fleet.follow(b)
+    b.run("person", "suspend", "Ada")
+    again = make_rig(name="again", init=False)
+    again.run("restore", tmp_path / "a.backup", "--newer", a.folder, "--passphrase-file", secret)
+    fleet.follow(again, b)
+    assert person(again, "Ada").suspended and person(b, "Ada").suspended
+    rows = again.audit("--fleet")
+    assert all(rows.count(row) == 1 for row in before) and "restore" in [row["kind"] for row in rows]
+
+
+def test_a_box_that_has_lost_a_lockdown_recalls_it(fleet):
+    store = fleet.start().site.store
+    fleet.a.run("lockdown", "on")
+    store.replica.change_lockdowns(store.replica.membership(), lambda _: Lockdowns())
+    with sharing.in_step(store) as exchange:
+        exchange.recall_lockdowns()
+    assert store.doorways.locked() == ("*",)
 
 
 def test_a_stalled_hub_gives_an_error_and_no_endless_wait(fleet):
