@@ -71,7 +71,8 @@ class Exchange:
             news = self.hub.news(member)
             ahead, theirs = self._open(member, news)
             added = {one for row in news.rows if row.parent for one in (row.parent, "enrolments")}
-            if _clash(_subjects(items), _subjects(theirs) | added):
+            locks = all(any(one.kind == "lockdown" for one in side) for side in (items, theirs))
+            if locks or _clash(_subjects(items), _subjects(theirs) | added):
                 break
             member = self._take(member, ahead, theirs)
         raise ConflictError(
@@ -81,8 +82,10 @@ class Exchange:
 
     def send_unsent(self) -> None:
         replica = self._replica
+        if replica.lockdowns().unsent:
+            self.swap_lockdowns()
         for tries_left in reversed(range(_TRIES)):
-            if not replica.membership().unsent and not replica.lockdowns().unsent:
+            if not replica.membership().unsent:
                 return
             try:
                 with replica.following():
@@ -93,15 +96,25 @@ class Exchange:
                     raise
                 self.pull()
 
+    def swap_lockdowns(self) -> None:
+        """Take and send lock-downs alone. It needs no turn at the records, so no import holds it up."""
+        for _ in range(_TRIES):
+            seen = self._replica.membership()
+            ahead, _items = self._open(seen, self.hub.news(seen, urgent=True))
+            if seen.role != "admin" and self._replica.lockdowns().unsent:
+                self._replica.change_lockdowns(seen, _without_repeats)
+            items = [Item(kind="lockdown", id=door) for door in self._replica.lockdowns().unsent]
+            if not items:
+                return
+            revision = ahead.revision + 1
+            if self.hub.change(ahead, [sealing.seal(ahead, item, revision) for item in items]):
+                self._lock(ahead, [(item, revision) for item in items], sent=True)
+                return
+        raise ConflictError("other boxes keep the hub busy", "Try again")
+
     def _unsent(self, member: Membership) -> list[Item]:
-        if member.role != "admin":  # a lock-down that the hub has already may be an administrator's
-            self._replica.change_lockdowns(
-                member,
-                lambda old: Lockdowns(known=old.known, unsent=old.unsent - Lockdowns(known=old.known).locked),
-            )
         touched = dict.fromkeys((one.kind, one.id) for one in member.unsent)
-        items = [self._replica.item(member, *name) for name in touched]
-        return items + [Item(kind="lockdown", id=door) for door in self._replica.lockdowns().unsent]
+        return [self._replica.item(member, *name) for name in touched]
 
     def pull_enrolments(self) -> bool:
         """A few. False once there are no more."""
@@ -119,7 +132,9 @@ class Exchange:
     def _open(self, member: Membership, news: News) -> tuple[Membership, list[Item]]:
         """Lock-downs take hold here, without waiting for a turn at the records."""
         opened = []
-        for row in news.rows:
+        for count, row in enumerate(news.rows, 1):
+            if count % (10 * _SLICE) == 0:
+                self._read_lockdowns(member, news.revision)
             if (row.kind != "enrolment" or row.removed) and (item := self._unseal(member, row)):
                 member = _learn(member, item, row.revision)
                 opened.append((item, row.revision))
@@ -161,6 +176,11 @@ class Exchange:
         return item
 
 
+def _without_repeats(old: Lockdowns) -> Lockdowns:
+    """A lock-down that the hub has already may be an administrator's, which this box may not write over."""
+    return old.but(unsent=old.unsent - Lockdowns(known=old.known).locked)
+
+
 def _learn(member: Membership, item: Item, revision: int) -> Membership:
     if item.kind == "box":
         others = {login: peer for login, peer in member.peers.items() if login != item.id}
@@ -174,10 +194,8 @@ def _subjects(items: Iterable[Item]) -> set[str]:
     """What a change was checked against: two changes that share none of it can be made in either order."""
     found = set()
     for item in items:
-        if item.kind in ("person", "enrolment", "lockdown", "policy"):
-            found.add(
-                _EVERYTHING if item.kind == "policy" else "lockdown" if item.kind == "lockdown" else item.id
-            )
+        if item.kind in ("person", "enrolment", "policy"):
+            found.add(_EVERYTHING if item.kind == "policy" else item.id)
         if item.enrolment:
             found |= {item.enrolment.person, "enrolments"}
         if person := item.person:

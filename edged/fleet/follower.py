@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 POLL_S = 1.0
 REPORT_S = 2.0
 SILENT_S = 300.0  # a box that is cut off for this long is an alarm, there and at the admin boxes
+_BUSY_S = 0.05  # between two looks at a store that another program is changing
 _NOTE_S = 600.0
 
 
@@ -48,6 +49,10 @@ class Follower:
         hub.listen()
         exchange.recall_lockdowns()
         while not self._stop.is_set() and store.replica.membership().login == member.login:
+            if store.replica.busy:
+                exchange.swap_lockdowns()
+                hub.wait(_BUSY_S)
+                continue
             started, behind = time.time(), exchange.step()
             self._heard_s, now = time.monotonic(), store.replica.membership()
             if self._complaint:

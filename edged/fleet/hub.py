@@ -94,7 +94,8 @@ class Hub(Connection):
             self.run(statement, patience_s=BULK_PATIENCE_S)
         self.run("UPDATE edged.fleet SET scrubbed = %s", revision)
 
-    def news(self, member: Membership) -> News:
+    def news(self, member: Membership, *, urgent: bool = False) -> News:
+        """`urgent` asks only for lock-downs, and the keys that open them."""
         mark = "(SELECT mark FROM edged.history h WHERE h.revision = {})"
         columns = f"f.id, f.version, f.revision, {mark.format('f.revision')}, {mark.format('%s')}"
         count = "(SELECT count(*) FROM edged.objects WHERE revision > %s)"
@@ -104,9 +105,11 @@ class Hub(Connection):
         body = "CASE WHEN o.kind <> 'enrolment' OR o.removed THEN o.sealed END"
         found = self.run(
             f"SELECT {columns}, {_ROW.format(body)} FROM edged.fleet f LEFT JOIN "
-            f"({_OBJECTS}) ON o.revision > %s ORDER BY o.revision",
+            f"({_OBJECTS}) ON o.revision > %s AND (o.kind IN ('lockdown', 'key') OR NOT %s) "
+            "ORDER BY o.revision",
             member.revision,
             member.revision,
+            urgent,
             patience_s=PATIENCE_S + found[0][5] / 100,
         )
         head = _checked(member, found)

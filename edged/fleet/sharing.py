@@ -84,8 +84,8 @@ def lock_down(store: Store, actor: str, door: str) -> None:
 
     store.log(write)
     try:
-        with in_step(store):
-            pass
+        with Hub(member.login) as hub:
+            Exchange(store, hub).swap_lockdowns()
     except (HubError, ConflictError) as error:
         _warn_unsent(error)
 

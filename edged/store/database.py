@@ -70,6 +70,12 @@ class Database:
             self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
 
     @property
+    def busy(self) -> bool:
+        """Whether a writer has its turn just now."""
+        with files.lock_file(_turn_file(self.path)) as lock:
+            return not files.try_lock(lock, fcntl.LOCK_EX)
+
+    @property
     def in_transaction(self) -> bool:
         return self._connection().in_transaction
 

@@ -55,6 +55,11 @@ class Replica:
         raise StoreError("this box is in no fleet", "Start one, or join one", "fleet init", code="no_fleet")
 
     @property
+    def busy(self) -> bool:
+        """Whether the records are being changed, which an import does for minutes."""
+        return self._db.busy
+
+    @property
     def may_remove(self) -> bool:
         return not self.joined or self.membership().role == "admin"
 

@@ -1,10 +1,13 @@
 """Changes on their way from one box to the others."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 
 import pytest
 
+from edged.access.policy import Policy
 from edged.admin import people, tokens
 from edged.domain.errors import ConflictError, ForbiddenError
 from edged.fleet import follower, sharing
@@ -13,7 +16,7 @@ from edged.recognition.tokens import holders
 from edged.store import inspection
 from edged.store.enrolments import StoredFrame
 from edged.store.shared import Lockdowns
-from tests.rig import picture
+from tests.rig import picture, until
 
 PICTURE = b"the pixels of a fingerprint"
 
@@ -253,6 +256,23 @@ def test_a_box_restored_from_a_backup_catches_up_and_replays_no_old_change(fleet
     assert person(again, "Ada").suspended and person(b, "Ada").suspended
     rows = again.audit("--fleet")
     assert all(rows.count(row) == 1 for row in before) and "restore" in [row["kind"] for row in rows]
+
+
+def test_a_lockdown_neither_waits_for_an_import_nor_spoils_it(fleet):
+    a, b, stop = fleet.start(), fleet.add("b", "admin"), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        try:
+            pool.submit(follower.Follower(b.site.store, list, stop).run)
+            until(lambda: fleet.status()["b"]["online"])
+            importing, busy = a.site, b.site.store
+            with importing.changing("change rules") as store, busy.replica.following():
+                store.rules.write(Policy(grouped=True, groups=("staff",)))
+                for door in ("b/front", "*"):
+                    pool.submit(sharing.lock_down, a.site.store, "guard", door).result(30)
+                    until(lambda door=door: door.removeprefix("b/") in busy.doorways.locked(), 30)
+            until(lambda: busy.rules.read().grouped)
+        finally:
+            stop.set()
 
 
 def test_a_box_that_has_lost_a_lockdown_recalls_it(fleet):
