@@ -1,14 +1,14 @@
 """The fleet's speed: `python -m tests.fleet.measure BOXES PEOPLE`.
 
-The boxes are followers without matchers, each on its own store and connection, as threads of this process.
+The boxes are followers without matchers, each a process with its own store and connection.
 A change counts as applied when the hub has the last box's report of it, which is a little after the fact.
 """
 
 import json
+import multiprocessing
 import statistics
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 
@@ -20,7 +20,8 @@ from edged.domain.people import Person
 from edged.fleet.follower import Follower
 from tests.fleet.cluster import Cluster
 
-CHANGES = 40
+FORK = multiprocessing.get_context("fork")
+CHANGES = 20
 BEHIND = "SELECT count(*) FROM edged.boxes, edged.fleet WHERE role = 'door' AND applied < revision"
 
 
@@ -44,16 +45,23 @@ def joined(first, name):
     fleet.invite(first, name, "door", file, 1)
     started_s = time.monotonic()
     fleet.join(site, file)
-    return site, time.monotonic() - started_s
+    seconds = time.monotonic() - started_s
+    site.store.close()
+    return site, seconds
+
+
+def follow(site, stop):
+    Follower(Site(site.folder).store, list, stop).run()
 
 
 def spread_ms(cluster, folder, boxes):
-    database, stop, times = cluster.database(), threading.Event(), {"removal": [], "lockdown": []}
+    database, stop, times = cluster.database(), FORK.Event(), {"removal": [], "lockdown": []}
     first = first_box(cluster, database, folder, CHANGES)
-    followers = [Follower(joined(first, f"b{n}")[0].store, list, stop) for n in range(boxes)]
-    threads = [threading.Thread(target=one.run) for one in followers]
-    for thread in threads:
-        thread.start()
+    followers = [
+        FORK.Process(target=follow, args=(joined(first, f"b{n}")[0], stop), daemon=True) for n in range(boxes)
+    ]
+    for follower in followers:
+        follower.start()
     with psycopg.connect(cluster.url(database), autocommit=True) as hub:
 
         def settle():
@@ -69,10 +77,11 @@ def spread_ms(cluster, folder, boxes):
                 rules.set_lockdown(first, "*", locked=True)
             settle()
             times[kind].append(round(1000 * (time.monotonic() - started_s)))
-            rules.set_lockdown(first, "*", locked=False)
+            if kind == "lockdown":
+                rules.set_lockdown(first, "*", locked=False)
     stop.set()
-    for thread in threads:
-        thread.join()
+    for follower in followers:
+        follower.join()
     return {kind: {"median": statistics.median(ms), "most": max(ms)} for kind, ms in times.items()}
 
 
