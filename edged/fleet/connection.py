@@ -81,6 +81,7 @@ class Connection:
                 password=login.password or None,
                 sslmode="verify-ca" if address.certificate else "prefer",
                 sslrootcert=pinned.name if address.certificate else None,
+                options="-c jit=off",  # compiling one of our small queries takes the server 0.7 s
                 gssencmode="disable",
                 connect_timeout=CONNECT_S,
                 autocommit=True,

@@ -34,6 +34,9 @@ def test_a_wrong_address_password_or_certificate_changes_nothing(fleet, rig):
     fleet.url += f"?sslrootcert={fleet.cluster.certificate}"
     fleet.start()
     assert "hub already" in init(fleet.url)
+    file, other = rig.folder / "wrong.json", fleet.cluster.folder / "other.crt"
+    fleet.a.run("fleet", "invite", "c", "--role", "enrol", "--certificate", other, "--out", file)
+    assert "certificate verify" in rig.fails("fleet", "join", file)
     found = {one.check: one.status for one in doctor.hub(fleet.add("b").site)}
     assert found == {"hub certificate": "warn", "fleet": "ok"}  # it was made for 30 days
     fleet.sql("UPDATE edged.fleet SET version = 2")
