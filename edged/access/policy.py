@@ -45,6 +45,7 @@ class Policy:
     openings: tuple[Opening, ...] = ()
     locked: tuple[str, ...] = ()  # doors in lock-down
     in_doubt: bool = False  # the store was altered or is an old copy, so a restriction may be missing
+    restricted: tuple[str, ...] = ()  # groups that only an administrator may give out
 
     def locked_down(self, door: str) -> bool:
         return door in self.locked or EVERY_DOOR in self.locked

@@ -37,6 +37,8 @@ class _Row(BaseModel):
     person_id: str | None = None
     enrolment: int | str | None = None
     key: str | None = None
+    name: object = None
+    restricted: bool = False
     door: str | None = None
     group: str | None = None
     rule: str | None = None
@@ -103,6 +105,13 @@ def _restrict(store: Store, row: _Row) -> bool:
         store.people.save(after, person)
     elif row.kind == "key_revoke" and row.key != LOCAL_ADMIN and (key := store.keys.find(row.key or "")):
         store.keys.revoke(key)
+    elif row.kind == "token_revoke" and row.name in store.operators.all("token"):
+        store.operators.delete("token", str(row.name), "token_revoke")
+    elif row.kind in ("operator_remove", "operator_change") and row.name in store.operators.all("operator"):
+        store.operators.delete("operator", str(row.name), "operator_remove")  # the old password is back
+    elif row.kind == "group_restrict" and row.restricted and row.group in (old := store.rules.read()).groups:
+        store.rules.write(replace(old, restricted=(*old.restricted, row.group)))
+        store.acts.add("group_restrict", group=row.group, restricted=True)
     else:
         return _restrict_rules(store, row)
     return True

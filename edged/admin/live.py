@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from edged.admin import restricted
 from edged.admin.site import Site
 from edged.domain.errors import EdgedError
 from edged.domain.people import Enrolled
@@ -58,5 +59,5 @@ def present(site: Site, reader: str, path: Path) -> None:
 
 def open_door(site: Site, door: str, seconds: float) -> str:
     """Returns the decision's id."""
-    site.actor.check("open doors")
+    restricted.check_doors(site.actor, site.may("open doors").rules.read(), [door])
     return str(site.call(Open(door=door, open_s=seconds))["id"])

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from edged.access.policy import Policy
 from edged.access.requirement import in_order
 from edged.admin import records
 from edged.admin.site import Site
@@ -96,8 +97,7 @@ def access(site: Site, door: str) -> list[Access]:
     enrolled = {(one.person, one.trait) for one in store.enrolments.all()}
 
     def row(person: Person) -> Access:
-        hours = [rule.hours for rule in policy.rules_for(person, door)]
-        when = "; ".join(filter(None, hours)) if hours and all(hours) else "any time"
+        when = hours(policy, person, door)
         until = limit_text(person.valid_until) if person.valid_until else None
         rule, held = (
             rules.requirement_of(person),
@@ -116,6 +116,12 @@ def access(site: Site, door: str) -> list[Access]:
         person for person in store.people.all() if policy.gives(person, door) and person.id not in used
     )
     return [row(person) for person in allowed if person.state(now) in ("active", "not_yet_valid")]
+
+
+def hours(policy: Policy, person: Person, door: str) -> str:
+    """When a door that is theirs is so."""
+    given = [rule.hours for rule in policy.rules_for(person, door)]
+    return "; ".join(filter(None, given)) if given and all(given) else "any time"
 
 
 def _who(site: Site, person_id: str) -> tuple[str, str | None]:

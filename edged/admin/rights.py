@@ -34,6 +34,9 @@ class Actor:
             name = f"uid {os.getuid()}"
         return cls(os.environ.get("SUDO_USER", name) if os.getuid() == 0 else name)
 
+    def can(self, right: Right) -> bool:
+        return right in _RIGHTS[self.role]
+
     def check(self, right: Right) -> None:
-        if right not in _RIGHTS[self.role]:
+        if not self.can(right):
             raise ForbiddenError(f"the role {self.role} may not {right}", "Ask an administrator")

@@ -56,6 +56,15 @@ def remove_group(site: Site, name: str) -> None:
         store.acts.add("group_remove", group=group)
 
 
+def restrict_group(site: Site, name: str, *, restricted: bool) -> None:
+    """Only an administrator may give out a restricted group."""
+    with _editing(site) as (store, old):
+        group = old.group(name)
+        others = tuple(one for one in old.restricted if one != group)
+        store.rules.write(replace(old, restricted=others + (group,) * restricted))
+        store.acts.add("group_restrict", group=group, restricted=restricted)
+
+
 def allow(site: Site, group: str, door: str, hours: str | None, on_holidays: bool) -> Rule:
     """A group has one rule for a door; a new one takes the old one's place."""
     _check_door(site, door)

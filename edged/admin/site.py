@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from edged.access.snapshot import Now
+from edged.admin import restricted
 from edged.admin.rights import Actor, Right
 from edged.config import box
 from edged.config.box import Config
@@ -111,7 +112,7 @@ class Site:
         """One operation. When the block ends, its change is stored, audited and in force at every door."""
         store = self.may(right)
         before = store.changes.revision(*_IN_MEMORY)
-        with store.changing(self.actor.name):
+        with store.changing(self.actor.name), store.people.vetted(restricted.vet_for(self.actor, store)):
             yield store
         if store.changes.revision(*_IN_MEMORY) != before:
             self.tell_daemon()

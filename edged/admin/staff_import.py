@@ -3,17 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
 from edged.access.policy import Policy
-from edged.admin import people, rules, staff_list
+from edged.admin import people, restricted, rules, staff_list
 from edged.admin.site import Site
 from edged.admin.staff_list import DateOrder, Row, StaffList
 from edged.domain import names
 from edged.domain.errors import ConflictError, EdgedError
-from edged.domain.people import Person
+from edged.domain.people import Person, limit_text
 
 Missing = Literal["keep", "suspend"]
 _LONG_PAST = timedelta(days=30)  # a clock that has not jumped is never this far ahead
@@ -38,6 +38,14 @@ class Change:
     @property
     def lost_cards(self) -> list[int]:
         return [card for card in self.before.cards if card not in self.after.cards] if self.before else []
+
+    def __str__(self) -> str:
+        parts = [f"{'change' if self.before else 'add'} {self.after.name}"]
+        parts += [f"{key} {_text(value)}" for key, value in self.settings.items()]
+        parts += [f"loses card {card}" for card in self.lost_cards]
+        moves = (("gains", self.gains), ("loses", self.loses))
+        parts += [f"{verb} door {', '.join(doors)}" for verb, doors in moves if doors]
+        return "; ".join(parts if parts[1:] else [*parts, "follows the staff list from now on"])
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,10 @@ def plan(site: Site, staff: StaffList, missing: Missing = "keep") -> Plan:
         old, new = _doors(site, policy, before, now), _doors(site, later, after, now)
         if before != after or old != new:
             changes.append(Change(before, after, tuple(sorted(new - old)), tuple(sorted(old - new))))
+    if vet := restricted.vet_for(site.actor, store):  # so that a preview is refused too
+        for change in changes:
+            if change.before != change.after:
+                vet(change.after, change.before)
     bystanders = [one for one in others if _doors(site, policy, one, now) - _doors(site, later, one, now)]
     return Plan(changes, new_groups, len(pairs) - len(changes), absent, held, bystanders)
 
@@ -186,3 +198,9 @@ def _doors(site: Site, policy: Policy, person: Person | None, now: datetime) -> 
     if person is None or person.state(now) in ("suspended", "expired"):
         return set()
     return {door for door in site.config.doors if policy.gives(person, door)}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(str, value)) or "none"
+    return limit_text(value) if isinstance(value, date) else "none" if value is None else str(value)

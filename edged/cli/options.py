@@ -1,7 +1,6 @@
 """Arguments and options that several commands share."""
 
 import contextlib
-from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ import typer
 from edged.admin.site import Site
 from edged.cli.output import remark
 from edged.config.loader import ConfigError
-from edged.domain.people import Limit
+from edged.domain.people import parse_limit
 
 
 class TraitName(StrEnum):
@@ -29,14 +28,6 @@ class FactorName(StrEnum):
     qr = "qr"
 
 
-def limit(text: str) -> Limit:
-    """A day, or a day and a time on the site's wall clock."""
-    moment = datetime.fromisoformat(text)
-    if moment.tzinfo:
-        raise ValueError("give the site's own time, without a zone")
-    return moment if len(text) > len("YYYY-MM-DD") else moment.date()
-
-
 def card_number(text: str) -> int:
     from edged.admin import staff_list  # its libraries would slow every command's start
 
@@ -44,7 +35,7 @@ def card_number(text: str) -> int:
 
 
 def limit_option(what: str, *names: str) -> Any:
-    return typer.Option(*names, parser=limit, metavar="'YYYY-MM-DD [HH:MM]'", help=what)
+    return typer.Option(*names, parser=parse_limit, metavar="'YYYY-MM-DD [HH:MM]'", help=what)
 
 
 def open_site(folder: Path) -> Site:

@@ -1,6 +1,5 @@
 """`edged person import`."""
 
-from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,6 @@ from edged.admin import rules
 from edged.cli.options import DEFAULT_SITE, SiteOption, YesOption, open_site
 from edged.cli.output import remark, some
 from edged.cli.prompts import confirm
-from edged.domain.people import limit_text
 
 
 class Order(StrEnum):
@@ -61,15 +59,7 @@ def import_(
     for name in plan.new_groups:
         print(f"new group {name}")
     for change in plan.changes:
-        parts = [f"{'change' if change.before else 'add'} {change.after.name}"]
-        parts += [f"{key} {_text(value)}" for key, value in change.settings.items()]
-        parts += [f"loses card {card}" for card in change.lost_cards]
-        parts += [
-            f"{verb} door {', '.join(doors)}"
-            for verb, doors in (("gains", change.gains), ("loses", change.loses))
-            if doors
-        ]
-        print("; ".join(parts if parts[1:] else [*parts, "follows the staff list from now on"]))
+        print(change)
     added = sum(change.before is None for change in plan.changes)
     print(f"{added} to add, {len(plan.changes) - added} to change, {plan.unchanged} unchanged.")
     if plan.missing:
@@ -93,9 +83,3 @@ def import_(
         print("Applied.")
         if count := rules.shut_out(here):
             remark(f"People whom no rule gives a door yet: {count}. See `edged rule allow`.")
-
-
-def _text(value: object) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(str, value)) or "none"
-    return limit_text(value) if isinstance(value, date) else "none" if value is None else str(value)

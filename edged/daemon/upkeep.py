@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from edged.admin import visitors
+from edged.admin.courier import Courier, Heartbeat
 from edged.daemon.core import Core
 from edged.domain.errors import EdgedError
 from edged.domain.factors import TRAITS
@@ -23,7 +24,7 @@ class _StoppedError(Exception):
 
 
 class Upkeep:
-    """Three threads, since chores may wait for an import and a training may take minutes."""
+    """Several threads: chores may wait for an import, alerts for a server, and training takes minutes."""
 
     def __init__(self, core: Core, stop: threading.Event) -> None:
         self._core = core
@@ -42,6 +43,8 @@ class Upkeep:
                 self._see_visitors_off: 10.0,
                 self._retire: 60.0,
             },
+            "alerts": {Courier(core.store).deliver: 1.0},
+            "heartbeat": {Heartbeat(core.store).beat: 5.0},
             "learning": {self._rebuild: 0.5, self._learn: 0.5, self._inspect: 2.0},
         }
         self._threads = [

@@ -61,10 +61,10 @@ def run(folders: Mapping[Trait, Path | None], say: Callable[[str], None], stop: 
         say("Enrolling. The first run on a box also compiles the matchers, which takes a minute or more.")
         _enrol(site, subjects, say, stop)
         lobby = _lobby(site, carded, subjects, codes)
-        with _daemon(site) as daemon:
+        with running_daemon(site) as daemon:
             for number, door in enumerate(doors):
                 requirement = site.config.doors[door].requirement
-                with _door(site, door, daemon, stop) as verdicts:
+                with paired_door(site, door, daemon, stop) as verdicts:
                     say(f"\nDoor {door} requires {requirement}.")
                     for visit in lobby if door == _LOBBY else _visits(subjects, _traits(rules[number])):
                         _check(stop)
@@ -195,7 +195,7 @@ def _smudge(site: Site) -> Path:
 
 
 @contextmanager
-def _daemon(site: Site) -> Iterator["subprocess.Popen[bytes]"]:
+def running_daemon(site: Site) -> Iterator["subprocess.Popen[bytes]"]:
     with (site.folder / "daemon.log").open("wb") as log:
         command = [sys.executable, "-m", "edged", "run", "--site", str(site.folder)]
         with subprocess.Popen(command, stdout=log, stderr=log) as daemon:
@@ -206,7 +206,7 @@ def _daemon(site: Site) -> Iterator["subprocess.Popen[bytes]"]:
 
 
 @contextmanager
-def _door(
+def paired_door(
     site: Site, name: str, daemon: "subprocess.Popen[bytes]", stop: threading.Event
 ) -> Iterator["queue.Queue[Verdict]"]:
     file, verdicts = site.folder.parent / f"{name}.json", queue.Queue[Verdict]()

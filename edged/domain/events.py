@@ -18,6 +18,8 @@ EventKind = Literal[
     "opening_remove", "lockdown_on", "lockdown_off", "key_add", "key_revoke", "site_key_rotate",
     "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove", "reader_reset",
     "simulate_fault", "preview",
+    "group_restrict", "operator_add", "operator_change", "operator_remove", "token_add", "token_revoke",
+    "login", "login_failed", "logout", "alert_add", "alert_remove", "heartbeat_set", "checks_run",
 ]  # fmt: skip
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 

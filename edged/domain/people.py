@@ -79,6 +79,14 @@ def plain_employee_id(text: str) -> str:
     return digits[1] if (digits := re.fullmatch(r"0*([0-9]+)(\.0+)?", cleaned)) else cleaned
 
 
+def parse_limit(text: str) -> Limit:
+    """A day, or a day and a time on the site's wall clock."""
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo:
+        raise ValueError("give the site's own time, without a zone")
+    return moment if len(text) > len("YYYY-MM-DD") else moment.date()
+
+
 def limit_text(limit: Limit) -> str:
     return f"{limit:%Y-%m-%d %H:%M}" if isinstance(limit, datetime) else str(limit)
 

@@ -125,6 +125,13 @@ class Audit:
         sql = f"SELECT seq, time, kind, body FROM audit WHERE 1 {where} ORDER BY seq DESC LIMIT 1"
         return next(map(_event, self._db.run(sql, *values).fetchall()), None)
 
+    def between(self, wanted: Filter, before: int, most: int) -> list[Event]:
+        """Newest first, from the rows after `wanted.after` and before the row numbered `before`."""
+        where, values = _where(wanted)
+        sql = f"SELECT seq, time, kind, body FROM audit WHERE seq > ? AND seq < ? {where} ORDER BY seq DESC"
+        rows = self._db.run(f"{sql} LIMIT ?", wanted.after, before, *values, most)
+        return [_event(row) for row in rows.fetchall()]
+
     def verify(self) -> int:
         """The number of rows, all sound; or an error that names the first that is not."""
         with self._db.transaction(write=False):

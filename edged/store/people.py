@@ -1,6 +1,8 @@
 """People's records, each encrypted under that person's own key, and the keyed tags that find them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from typing import Literal
 
@@ -18,6 +20,8 @@ from edged.store.pacing import Pace, at_once
 from edged.store.signed import Tally
 
 TagKind = Literal["name", "card", "pin", "qr", "employee", "visitor"]
+Vet = Callable[[Person, Person | None], None]
+_VET: ContextVar[Vet | None] = ContextVar("vet", default=None)
 _RECORD = TypeAdapter(Person)
 _IDENTIFYING = ("name", "cards", "added_cards", "pins", "code", "employee_id")
 _NONCE = "substr(record, 1, 12)"  # new with each version of a record
@@ -76,9 +80,20 @@ class People:
         """In digits."""
         return self._db.value("SELECT min(pin_digits) FROM tags WHERE pin_digits IS NOT NULL")  # type: ignore[no-any-return]
 
+    @contextmanager
+    def vetted(self, vet: Vet | None) -> Iterator[None]:
+        """Within the block, `vet` is shown each record that this thread saves, and may refuse it."""
+        token = _VET.set(vet)
+        try:
+            yield
+        finally:
+            _VET.reset(token)
+
     def save(self, person: Person, before: Person | None = None) -> None:
         """Add a person, or change `before` into them. In a transaction."""
         if person != before:
+            if vet := _VET.get():
+                vet(person, before)
             self.write(person, self.key(person.id) if before else crypto.new_key())
             changed = _changes(before or Person(person.id, person.name), person)
             self._acts.add("person_change" if before else "person_add", person=person.id, **changed)

@@ -22,6 +22,7 @@ class Rules:
             holidays=tuple(map(date.fromisoformat, family.of("holiday"))),
             openings=tuple(Opening(**one) for one in family.of("opening").values()),
             in_doubt=not family.whole,
+            restricted=tuple(family.of("restricted")),
         )
 
     def write(self, policy: Policy) -> None:
@@ -40,6 +41,7 @@ def _rows(policy: Policy) -> dict[tuple[str, str], object]:
     return {
         **({("grouped", ""): None} if policy.grouped else {}),
         **{("group", group): None for group in policy.groups},
+        **{("restricted", group): None for group in policy.restricted if group in policy.groups},
         **{("rule", f"{rule.group};{rule.door}"): asdict(rule) for rule in policy.rules},
         **{("holiday", str(day)): None for day in policy.holidays},
         **{("opening", opening.door): asdict(opening) for opening in policy.openings},

@@ -16,6 +16,7 @@ from edged.host import files
 from edged.store import crypto, reserve
 from edged.store.acts import Acts
 from edged.store.alarms import Alarms
+from edged.store.alerts import Alerts
 from edged.store.audit import Audit
 from edged.store.changes import Changes
 from edged.store.clock import Clock
@@ -27,6 +28,7 @@ from edged.store.keyring import Keyring
 from edged.store.keys import Keys
 from edged.store.marks import Mark
 from edged.store.models import Models
+from edged.store.operators import Operators
 from edged.store.people import People
 from edged.store.rules import Rules
 from edged.store.signed import SignedRows
@@ -51,7 +53,10 @@ class Store:
         self.keyring = keyring
         key = keyring.secret("rows")
         self._signed = {
-            **{family: SignedRows(records, key, family) for family in ("rules", "keys")},
+            **{
+                family: SignedRows(records, key, family)
+                for family in ("rules", "keys", "operators", "alerts")
+            },
             **{family: SignedRows(log, key, family) for family in ("doorways", "alarms")},
         }
         self.clock = Clock(SignedRows(log, key, "clock"), host_clock.read)
@@ -66,6 +71,8 @@ class Store:
         self.enrolments = Enrolments(records, key, self.acts, self.changes, self.people)
         self.models = Models(records, keyring.secret("models"), self.acts, self.changes)
         self.keys = Keys(self._signed["keys"], self.acts, self.changes)
+        self.operators = Operators(self._signed["operators"], self.acts)
+        self.alerts = Alerts(self._signed["alerts"], self.acts, keyring.secret("alerts"))
         self.rules = Rules(self._signed["rules"], self.changes)
 
     @property

@@ -8,7 +8,7 @@ import pytest
 from tests.rig import cli
 
 SERVICE = Path(__file__).parents[2] / "service"
-SERVICES = ["edged.service", "edged-door@.service", "edged-backup.service"]
+SERVICES = ["edged.service", "edged-door@.service", "edged-backup.service", "edged-console.service"]
 
 
 def analyse(tool, *words):

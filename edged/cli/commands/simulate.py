@@ -54,8 +54,21 @@ def fault(
 
 
 @app.command()
-def demo(finger: Folder = None, palm: Folder = None, face: Folder = None) -> None:
+def demo(
+    finger: Folder = None,
+    palm: Folder = None,
+    face: Folder = None,
+    console: Annotated[bool, typer.Option("--console", help="Serve it in a browser until Ctrl-C.")] = False,
+    listen: Annotated[str, typer.Option(metavar="HOST:PORT", help="For --console.")] = "127.0.0.1:7421",
+) -> None:
     """Run a throw-away site with the real daemon, simulated devices and doors, and show each decision."""
+    if console:
+        from edged.console.demo import serve
+
+        if finger or palm or face:
+            raise typer.BadParameter("--console uses generated people only.")
+        serve(listen, lambda line: print(line, flush=True), stop_on_signal())
+        return
     from edged.diagnostics import demo as demonstration
 
     demonstration.run(

@@ -11,9 +11,9 @@ import typer
 
 from edged.admin import people, visitors
 from edged.admin.site import Site
-from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, limit, limit_option, open_site
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, limit_option, open_site
 from edged.cli.output import print_json, print_table, remark, say
-from edged.domain.people import Limit, limit_text
+from edged.domain.people import Limit, limit_text, parse_limit
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -88,7 +88,7 @@ def _end(site: Site, text: str, begins: Limit | None) -> Limit:
             return _after(start, int(span[1]) * _UNIT_MINUTES[span[2]], site.config.zone)
         if (moment := datetime.fromisoformat(text)).tzinfo:
             return moment.astimezone(site.config.zone).replace(tzinfo=None)
-        return limit(text)
+        return parse_limit(text)
     except (ValueError, OverflowError):
         raise typer.BadParameter(
             "give 2027-03-01, '2027-03-01 17:30' or a span such as 8h.", param_hint="--until"

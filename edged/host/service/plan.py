@@ -18,12 +18,13 @@ _FILES = {
     "service/60-edged-gpio.rules": "etc/udev/rules.d/60-edged-gpio.rules",
     "udev/70-edged.rules": "etc/udev/rules.d/70-edged.rules",
     "service/edged.service": f"{UNITS}/edged.service",
+    "service/edged-console.service": f"{UNITS}/edged-console.service",
     "service/edged-door@.service": f"{UNITS}/edged-door@.service",
     "service/edged-backup.service": f"{UNITS}/edged-backup.service",
     "service/edged-backup.timer": f"{UNITS}/edged-backup.timer",
 }
 _DOORS = "edged-door@*.service"
-_SINGLE_UNITS = ("edged-backup.timer", "edged-backup.service", "edged.service")
+_SINGLE_UNITS = ("edged-console.service", "edged-backup.timer", "edged-backup.service", "edged.service")
 _DEVICES = tuple(f"--subsystem-match={name}" for name in ("usb", "video4linux", "input", "gpio"))
 
 

@@ -8,6 +8,7 @@ from edged.host.service.steps import Call, Remove, Run, Step, Write
 from edged.host.tpm import Tpm
 
 PASSPHRASE = "etc/edged/backup-passphrase"
+_KEYED_UNITS = ("edged", "edged-backup", "edged-console")
 
 
 def key_file(box: Tpm) -> Path:
@@ -57,4 +58,4 @@ def _settings(box: Tpm) -> tuple[str, ...]:
 
 
 def _drop_ins(box: Tpm) -> list[Path]:
-    return [box.root / UNITS / f"{unit}.service.d/edged-tpm.conf" for unit in ("edged", "edged-backup")]
+    return [box.root / UNITS / f"{unit}.service.d/edged-tpm.conf" for unit in _KEYED_UNITS]

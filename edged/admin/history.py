@@ -1,0 +1,82 @@
+"""The audit log in plain words: backwards by the page, and forwards as it grows."""
+
+import itertools
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from edged.admin.site import Site
+from edged.domain.reasons import REASONS
+from edged.store.audit import Event, Filter
+
+_SEARCHED_ROWS = 100_000  # for one page, so that a rare filter cannot hold a request for long
+_BATCH = 200
+_KINDS = {
+    "enrol": "Enrolled", "enrol_start": "Enrolment started", "unenrol": "Enrolment erased",
+    "start": "The daemon started", "init": "The site was made", "login": "Logged in", "logout": "Logged out",
+    "lockdown_on": "Locked down", "lockdown_off": "Lock-down lifted", "clock_accept": "Clock accepted",
+}  # fmt: skip
+_VERBS = {
+    "add": "added", "change": "changed", "remove": "removed", "set": "set", "revoke": "revoked",
+    "acknowledge": "acknowledged", "failed": "failed", "restrict": "restriction set",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Entry:
+    seq: int
+    time: str
+    kind: str
+    text: str
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class HistoryPage:
+    items: list[Entry]
+    next: int | None  # a page may be short or empty, and still have a next
+
+
+def page(site: Site, wanted: Filter, cursor: int | None = None, most: int = 50) -> HistoryPage:
+    """Newest first."""
+    before = min(cursor or 2**62, latest(site) + 1)
+    floor = max(0, before - 1 - _SEARCHED_ROWS)
+    events = site.store.audit.between(replace(wanted, after=floor), before, most + 1)
+    more = events[most - 1].seq if events[most:] else floor + 1 if floor else None
+    return HistoryPage([_entry(site, event) for event in events[:most]], more)
+
+
+def latest(site: Site) -> int:
+    return site.may("see history").audit.last_seq()
+
+
+def following(site: Site, after: int) -> list[Entry]:
+    """The next rows, oldest first."""
+    events = site.may("see history").audit.events(Filter(after=after))
+    return [_entry(site, event) for event in itertools.islice(events, _BATCH)]
+
+
+def _entry(site: Site, event: Event) -> Entry:
+    who = None
+    if person_id := event.body.get("person"):
+        person = site.store.people.by_id(person_id)
+        who = person.name if person else "someone since erased"
+    time = datetime.fromtimestamp(event.time, site.config.zone).isoformat(timespec="milliseconds")
+    return Entry(event.seq, time, event.kind, _words(event.kind, event.body, who), event.body)
+
+
+def _words(kind: str, body: dict[str, Any], who: str | None) -> str:
+    door, actor = body.get("door"), body.get("actor", "").partition(" (key ")[0]
+    if kind == "decision":
+        if body["outcome"] == "grant":
+            return f"Door {door} was granted to {who}" if who else f"{actor} opened door {door}"
+        why = REASONS[body["reason"]][1] if body["reason"] in REASONS else "the picture was not usable"
+        return f"Door {door} stayed shut{f' for {who}' if who else ''}: {why}"
+    if kind == "door":
+        return f"Door {door} reports: {body['event'].replace('_', ' ')}"
+    what = _KINDS.get(kind) or " ".join(_VERBS.get(word, word) for word in kind.split("_")).capitalize()
+    about = [body.get("alarm"), who, *(body.get(key) for key in ("name", "group", "rule", "trait", "reader"))]
+    about += [door and ("every door" if door == "*" else f"door {door}"), body.get("detail")]
+    return ": ".join(filter(None, (what, ", ".join(map(str, filter(None, about)))))) + (
+        f" (by {actor})" if actor else ""
+    )

@@ -1,0 +1,59 @@
+"""Alerts."""
+
+from typing import Annotated
+
+import typer
+
+from edged.admin import alerts
+from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
+from edged.cli.output import print_json, print_table
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(group, name="alert", help="Send alarms by e-mail, webhook, ntfy and more.")
+
+
+@group.command()
+def add(
+    name: str,
+    url: Annotated[str, typer.Argument(envvar="EDGED_ALERT_URL", help="An address as Apprise writes it.")],
+    alarm: Annotated[list[str] | None, typer.Option(help="A kind to send. By default, all.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Have the daemon send alarms to an address."""
+    alerts.add(open_site(site), name, url, alarm or ())
+    print(f"Added the alert. Try it with `edged alert test {name}`.")
+
+
+@group.command("list")
+def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """List the alerts, without their addresses."""
+    found = alerts.listing(open_site(site))
+    for one in found if json else ():
+        print_json(vars(one))
+    if not json:
+        rows = ((c.name, c.service, ", ".join(c.alarms) or "all", "failing" * c.failing) for c in found)
+        print_table(("name", "service", "alarms", "state"), rows)
+
+
+@group.command()
+def remove(name: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Stop sending to an address."""
+    alerts.remove(open_site(site), name)
+    print(f"Removed the alert {name}.")
+
+
+@group.command("test")
+def try_(name: str, site: SiteOption = DEFAULT_SITE) -> None:
+    """Send a test message now."""
+    alerts.send_test(open_site(site), name)
+    print("The server took the message.")
+
+
+@group.command()
+def heartbeat(
+    url: Annotated[str, typer.Argument(help="A web address, or `off`.")], site: SiteOption = DEFAULT_SITE
+) -> None:
+    """Have the daemon fetch an address each minute, so that a monitor notices when this box dies."""
+    alerts.set_heartbeat(open_site(site), None if url == "off" else url)
+    print(f"The heartbeat is {'off' if url == 'off' else 'on'}.")

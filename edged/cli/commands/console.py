@@ -1,0 +1,31 @@
+"""The console."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edged.cli.options import DEFAULT_SITE, SiteOption, open_site
+from edged.cli.output import say
+
+app = typer.Typer()
+
+
+@app.command()
+def console(
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Beyond loopback it speaks only TLS.")
+    ] = "127.0.0.1:7421",
+    name: Annotated[
+        list[str] | None, typer.Option(help="A further name or address by which browsers reach it.")
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="A certificate chain, in place of a self-signed one.")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(metavar="PEM", help="Its key, if in a file of its own.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Serve the pages and the HTTP API. Make the first operator with `edged operator add`."""
+    from edged.console import server
+
+    server.serve(open_site(site), server.Listening(listen, name or (), certificate, key), say)

@@ -1,0 +1,32 @@
+"""Logging in and out."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from edged.admin.operators import MAX_PASSWORD
+from edged.console.api.fields import Body, Text
+from edged.console.context import Shared
+from edged.console.gate import address
+
+router = APIRouter(tags=["logins"])
+
+
+class Credentials(Body):
+    name: Text
+    password: Annotated[str, Field(max_length=MAX_PASSWORD)]
+
+
+@router.post("/login")
+def log_in(body: Credentials, request: Request, response: Response, console: Shared) -> dict[str, str]:
+    """Sets a cookie. With it, every request but a GET must send `csrf` as the header X-CSRF-Token."""
+    secret, login = console.logins.begin(body.name, body.password, address(request))
+    response.set_cookie(console.cookie, secret, secure=console.tls, httponly=True, samesite="strict")
+    return {"csrf": login.csrf, "role": login.actor.role}
+
+
+@router.post("/logout", status_code=204)
+def log_out(request: Request, response: Response, console: Shared) -> None:
+    console.logins.end(request.cookies.get(console.cookie, ""))
+    response.delete_cookie(console.cookie, secure=console.tls, httponly=True, samesite="strict")

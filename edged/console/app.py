@@ -1,0 +1,44 @@
+"""The application: its routes behind the gate."""
+
+import importlib.metadata
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from edged.console import errors, metrics, pages
+from edged.console.api import doors, history, logins, people, rules, settings, staff_import
+from edged.console.api.fields import Failure
+from edged.console.context import Console
+from edged.console.gate import Gate
+from edged.domain.errors import EdgedError
+from edged.store.database import DatabaseError
+
+
+def build(console: Console) -> FastAPI:
+    app = FastAPI(
+        title="edged",
+        version=importlib.metadata.version("edged"),
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,  # these pages load scripts from the internet
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.console = console
+    failures: dict[int | str, dict[str, Any]] = {"4XX": {"model": Failure}, "5XX": {"model": Failure}}
+    for module in (logins, people, staff_import, doors, rules, history, settings):
+        app.include_router(module.router, prefix="/api/v1", responses=failures)
+    app.include_router(metrics.router)
+    app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for kind in (EdgedError, RequestValidationError, HTTPException, DatabaseError, OSError):
+        app.add_exception_handler(kind, errors.answer)
+    app.add_middleware(Gate, console=console)
+    app.openapi().setdefault("components", {})["securitySchemes"] = {
+        "token": {"type": "http", "scheme": "bearer"}
+    }
+    app.openapi()["security"] = [{"token": []}]
+    return app

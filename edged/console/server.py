@@ -1,0 +1,96 @@
+"""Listening: plain HTTP on loopback, and TLS anywhere else."""
+
+import importlib.util
+import ipaddress
+import socket
+import ssl
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from edged.admin import operators
+from edged.admin.site import Site
+from edged.console import certificates
+from edged.domain.errors import EdgedError, UnavailableError
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_MAX_CONNECTIONS = 256
+
+
+@dataclass(frozen=True)
+class Listening:
+    address: str
+    names: Sequence[str] = ()
+    certificate: Path | None = None
+    key: Path | None = None
+
+
+def check_installed() -> None:
+    if not all(map(importlib.util.find_spec, ("fastapi", "jinja2", "prometheus_client", "uvicorn"))):
+        raise UnavailableError("the console is not installed", "Install the extra `edged[console]`")
+
+
+def serve(site: Site, listening: Listening, say: Callable[[str], None]) -> None:
+    """Until SIGINT or SIGTERM."""
+    check_installed()
+    import uvicorn
+
+    from edged.console.app import build
+    from edged.console.context import Console
+
+    if listening.key and not listening.certificate:
+        raise EdgedError("a key is of no use without its certificate", "Give --certificate too")
+    if not operators.listing(site, "operator"):
+        say("Nobody can log in yet. Add someone with `edged operator add NAME --role admin`.")
+    host, listener = _listen(listening.address)
+    address, port = listener.getsockname()[:2]
+    bound = ipaddress.ip_address(address)
+    own = [] if bound.is_loopback else [socket.gethostname(), f"{socket.gethostname()}.local"]
+    first = own if bound.is_unspecified else [host, *own]
+    hosts = list(dict.fromkeys(name.lower() for name in (*first, *listening.names, *_LOOPBACK)))
+    certificate = listening.certificate
+    if certificate is None and not bound.is_loopback:
+        certificate = certificates.self_signed(site.keys_folder / "console.pem", hosts)
+    console = Console(site, frozenset(hosts), tls=certificate is not None)
+    config = uvicorn.Config(
+        build(console),
+        ssl_certfile=certificate,
+        ssl_keyfile=listening.key,
+        log_level="warning",
+        access_log=False,  # a search holds a name
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        lifespan="off",
+        limit_concurrency=_MAX_CONNECTIONS,
+        timeout_graceful_shutdown=3,
+    )
+    try:
+        config.load()
+    except ssl.SSLError:
+        raise EdgedError(f"{certificate} is not a certificate with its key", "Give both, as PEM") from None
+    if certificate:
+        say(f"The certificate's SHA-256 fingerprint is {certificates.fingerprint(certificate)}.")
+    shown = f"[{hosts[0]}]" if ":" in hosts[0] else hosts[0]
+    say(f"The console is at {'https' if certificate else 'http'}://{shown}:{port}/")
+    threading.Thread(target=console.directory.catch_up, args=(site.store,), daemon=True).start()
+    server = uvicorn.Server(config)
+    console.stopping = lambda: server.should_exit
+    server.run([listener])
+
+
+def _listen(address: str) -> tuple[str, socket.socket]:
+    host, _, port = address.rpartition(":")
+    host = host.strip("[]")
+    if not (host and port.isdecimal() and int(port) < 2**16):
+        raise EdgedError(f"{address!r} is not an address and a port", "Write it as in 127.0.0.1:7421")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, int(port)), family=family)
+    except OSError as error:
+        raise UnavailableError(
+            f"the console cannot listen on {address}: {error.strerror}", "Choose another with --listen"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms for an ACK
+    return host, listener

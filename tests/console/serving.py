@@ -1,0 +1,39 @@
+"""The console as a process beside a rig, and its clients."""
+
+import os
+import subprocess
+from unittest import mock
+
+import httpx
+
+PASSWORD = "correct horse battery"
+ROLES = ("admin", "reception", "technician", "viewer")
+
+
+class Served:
+    """Each role has an operator and a token of its own name."""
+
+    def __init__(self, rig, *options, listen="127.0.0.1:0"):
+        self.rig = rig
+        self.tokens = {role: self.add_token(role, role) for role in ROLES}
+        for role in ROLES:
+            self.add_operator(role, role)
+        self.process = rig.spawn("console", "--listen", listen, *options, stdout=subprocess.PIPE)
+        self.url = next(line for line in self.process.stdout if "is at" in line).split()[-1].rstrip("/")
+
+    def add_token(self, name, role):
+        return self.rig.run("token", "add", name, "--role", role, "--json").lines[0]["token"]
+
+    def add_operator(self, name, role):
+        with mock.patch.dict(os.environ, EDGED_PASSWORD=PASSWORD):
+            self.rig.run("operator", "add", name, "--role", role)
+
+    def client(self, role=None, verify=False):
+        headers = {"Authorization": f"Bearer {self.tokens[role]}"} if role else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=verify)
+
+    def logged_in(self, name):
+        client = self.client()
+        answer = client.post("/api/v1/login", json={"name": name, "password": PASSWORD})
+        client.headers["X-CSRF-Token"] = answer.json()["csrf"]
+        return client

@@ -1,0 +1,174 @@
+import base64
+import itertools
+import json
+import ssl
+
+import httpx
+import pytest
+
+from edged.console import certificates
+from tests.console.serving import PASSWORD, Served
+
+PEOPLE = "/api/v1/people"
+
+
+def upload(client, text, apply=True):
+    return client.post(
+        "/api/v1/import", json={"file": base64.b64encode(text.encode()).decode(), "apply": apply}
+    )
+
+
+def test_a_person_is_added_and_suspended_under_the_operators_name(served):
+    desk = served.logged_in("reception")
+    added = desk.post(PEOPLE, json={"name": "José One"})
+    assert (added.status_code, added.json()["state"]) == (201, "active")
+    assert desk.post(PEOPLE, json={"name": "josé one"}).json()["error"]["code"] == "conflict"
+    assert desk.post(f"{PEOPLE}/{added.json()['id']}/suspend").status_code == 200
+    found = desk.get(PEOPLE, params={"search": "jose"}).json()
+    assert ([(one["name"], one["state"]) for one in found["items"]], found["next"]) == (
+        [("José One", "suspended")],
+        None,
+    )
+    assert served.rig.audit("--kind", "person_change")[-1]["actor"] == "reception"
+
+
+def test_paging_misses_nobody_while_people_are_erased(served):
+    admin, names, seen, cursor = served.client("admin"), [f"Paged {n}" for n in range(7)], [], ""
+    upload(admin, "\n".join(["name", *names])).raise_for_status()
+    while cursor is not None:
+        page = admin.get(PEOPLE, params={"search": "paged", "limit": 2, "cursor": cursor}).json()
+        seen, cursor = seen + [one["name"] for one in page["items"]], page["next"]
+        admin.delete(f"{PEOPLE}/{page['items'][-1]['id']}").raise_for_status()
+    assert seen == names
+
+
+def test_two_edits_do_not_overwrite_each_other(served):
+    admin = served.client("admin")
+    person = admin.post(PEOPLE, json={"name": "Edited"}).json()
+    edits = ({"name": name, "version": person["version"]} for name in ("First", "Second"))
+    assert [admin.patch(f"{PEOPLE}/{person['id']}", json=edit).status_code for edit in edits] == [200, 409]
+
+
+def test_reception_cannot_give_out_a_restricted_group_by_any_way(served):
+    admin, desk = served.client("admin"), served.client("reception")
+    member = admin.post(PEOPLE, json={"name": "Member", "groups": ["vault"]}).json()["id"]
+    plain = desk.post(PEOPLE, json={"name": "Plain", "groups": ["staff"]}).json()["id"]
+    assert desk.post(f"{PEOPLE}/{member}/suspend").status_code == 200
+    before = admin.get(PEOPLE).json()
+    attempts = [
+        desk.post(PEOPLE, json={"name": "Friend", "groups": ["VAULT"]}),
+        desk.patch(f"{PEOPLE}/{plain}", json={"groups": ["vault"]}),
+        upload(desk, "name,groups\nHarmless,staff\nFriend,Vault\n"),
+        upload(desk, "name,groups\nPlain,vault\n"),
+        upload(desk, "name,groups\nPlain,vault\n", apply=False),
+        upload(desk, "name,card\nMember,99\n"),
+        upload(desk, "name,groups\nFriend,brand new\n"),
+        desk.post(f"{PEOPLE}/{member}/cards", json={"number": 99}),
+        desk.post(f"{PEOPLE}/{member}/pins", json={}),
+        desk.post(f"{PEOPLE}/{member}/resume"),
+        desk.post("/api/v1/enrolments", json={"person": member, "trait": "finger", "consent": True}),
+        desk.post(
+            "/api/v1/visitors", json={"name": "V", "doors": ["safe"], "until": "2999-01-01", "pin": True}
+        ),
+        desk.post("/api/v1/doors/safe/open"),
+    ]
+    assert [one.status_code for one in attempts] == [403] * len(attempts)
+    assert admin.get(PEOPLE).json() == before
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ({"name": " "}, "name"),
+        ({"name": "a\ud800"}, "name"),
+        ({"name": "A", "valid_until": "soon"}, "valid_until"),
+        ({"name": "A", "cards": [True]}, "cards"),
+        ({"name": "A", "exceptions": {"front": "pin"}}, "exceptions"),
+        ([], None),
+    ],
+)
+def test_a_mistake_names_its_field(served, body, field):
+    headers = {"Content-Type": "application/json"}
+    answer = served.client("admin").post(PEOPLE, content=json.dumps(body), headers=headers)
+    assert (answer.status_code, answer.json()["error"]["field"]) == (400, field)
+
+
+def test_other_hosts_and_origins_are_refused(served):
+    admin, login = served.client("admin"), {"name": "admin", "password": PASSWORD}
+    for host in ("example.org", "127.0.0.1.example.org", "127.0.0.1:1@example.org", "localhost/login?"):
+        assert admin.get(PEOPLE, headers={"Host": host}).json()["error"]["code"] == "wrong_host"
+    for origin in ("https://example.org", "null", "http://127.0.0.1:1"):
+        assert admin.post("/api/v1/login", json=login, headers={"Origin": origin}).status_code == 403
+
+
+def test_a_large_request_is_refused_whether_or_not_it_says_its_size(served):
+    for content in (b" " * 70_000, iter([b" " * 35_000] * 2)):
+        assert served.client().post("/api/v1/login", content=content).status_code == 413
+
+
+def test_revoking_ends_tokens_and_logins_at_once(served):
+    served.tokens["brief"] = served.add_token("brief", "viewer")
+    served.add_operator("brief", "viewer")
+    clients = [served.client("brief"), served.logged_in("brief"), served.logged_in("viewer")]
+    assert [one.get(PEOPLE).status_code for one in clients] == [200] * 3
+    served.rig.run("token", "revoke", "brief")
+    served.rig.run("operator", "set", "brief")
+    served.client().post("/api/v1/logout", headers=_copied(clients[2])).raise_for_status()
+    assert [one.get(PEOPLE).status_code for one in clients] == [401] * 3
+
+
+def _copied(client):
+    return {"Cookie": f"edged={client.cookies['edged']}", "X-CSRF-Token": client.headers["X-CSRF-Token"]}
+
+
+def test_no_secret_is_stored(served):
+    stored = b"".join(path.read_bytes() for path in served.rig.folder.rglob("*") if path.is_file())
+    assert b"reception" in stored
+    assert not any(secret.encode() in stored for secret in (PASSWORD, *served.tokens.values()))
+
+
+def test_the_stream_resumes_without_a_gap_and_ends_with_its_token(served):
+    served.tokens["listener"] = served.add_token("listener", "viewer")
+    client = served.client("listener")
+    last = client.get("/api/v1/events").json()["items"][0]["seq"]
+    served.rig.run("person", "add", "Missed")
+    with client.stream("GET", "/api/v1/events/stream", headers={"Last-Event-ID": str(last)}) as answer:
+        events = (json.loads(line[5:]) for line in answer.iter_lines() if line.startswith("data:"))
+        served.rig.run("person", "add", "Live")
+        first, second = itertools.islice(events, 2)
+        assert (first["seq"], second["seq"]) == (last + 1, last + 2)
+        assert "Missed" in first["text"] and "Live" in second["text"]
+        served.rig.run("token", "revoke", "listener")
+        assert list(events) == []
+
+
+def test_history_pages_cover_the_log_once(served):
+    client, seen, params = served.client("viewer"), [], {"limit": 7}
+    while params.get("cursor", 1):
+        page = client.get("/api/v1/events", params=params).json()
+        seen, params["cursor"] = seen + [one["seq"] for one in page["items"]], page["next"]
+    assert seen[::-1] == [row["seq"] for row in served.rig.audit()]
+
+
+def test_with_the_daemon_away_the_pages_and_metrics_say_so(served):
+    assert "edged_up 0.0" in served.client("viewer").get("/metrics").text
+    assert "The daemon is not running" in served.client("viewer").get("/").text
+
+
+def test_beyond_loopback_there_is_only_tls(rig):
+    served = Served(rig, listen="0.0.0.0:0")
+    assert served.url.startswith("https://")
+    served.url = f"https://127.0.0.1:{served.url.rpartition(':')[2]}"
+    client = served.client(verify=ssl.create_default_context(cafile=rig.folder / "keys/console.pem"))
+    cookie = client.post("/api/v1/login", json={"name": "admin", "password": PASSWORD}).headers["set-cookie"]
+    assert all(part in cookie for part in ("__Host-", "Secure", "HttpOnly", "SameSite=strict"))
+    with pytest.raises(httpx.TransportError):
+        client.get(served.url.replace("https", "http"))
+
+
+def test_a_certificate_is_kept_until_its_names_change(tmp_path):
+    made = [
+        certificates.fingerprint(certificates.self_signed(tmp_path / "own.pem", hosts))
+        for hosts in (["box"], ["box"], ["box", "192.0.2.1"])
+    ]
+    assert made[0] == made[1] != made[2]

@@ -1,0 +1,66 @@
+import pytest
+
+from edged.admin import logins, operators
+from edged.admin.logins import Logins, NotLoggedInError, TooOftenError
+from tests.console.serving import PASSWORD
+
+
+@pytest.fixture
+def now():
+    return [0.0]
+
+
+@pytest.fixture
+def desk(rig, now):
+    operators.add(rig.site, "desk", "reception", PASSWORD)
+    return Logins(rig.site.store, lambda: now[0])
+
+
+@pytest.mark.parametrize("guess", [lambda n: ("desk", f"host{n}"), lambda n: (f"name{n}", "home")])
+def test_failures_slow_a_name_and_an_address(desk, now, guess):
+    for name, address in map(guess, range(5)):
+        with pytest.raises(NotLoggedInError):
+            desk.begin(name, "wrong", address)
+    with pytest.raises(TooOftenError):
+        desk.begin("desk", PASSWORD, "home")
+    now[0] += 2
+    assert desk.begin("desk", PASSWORD, "home")[1].actor.role == "reception"
+
+
+def test_a_login_expires(desk, now):
+    secret, login = desk.begin("desk", PASSWORD, "home")
+    assert desk.find(secret) == login
+    now[0] += logins.LIFE_S
+    assert desk.find(secret) is None
+
+
+def test_a_role_raised_in_the_file_admits_nobody(rig, desk):
+    secret, _ = desk.begin("desk", PASSWORD, "home")
+    rig.sql("UPDATE signed SET body = replace(body, 'reception', 'admin') WHERE family = 'operators'")
+    assert desk.find(secret) is None
+    with pytest.raises(NotLoggedInError):
+        desk.begin("desk", PASSWORD, "home")
+    assert [alarm["alarm"] for alarm in rig.alarms()] == ["tampering"]
+
+
+def test_there_is_no_default_or_short_password(rig, monkeypatch):
+    assert "EDGED_PASSWORD" in rig.fails("operator", "add", "one", "--role", "admin")
+    monkeypatch.setenv("EDGED_PASSWORD", "short")
+    assert "characters" in rig.fails("operator", "add", "one", "--role", "admin")
+
+
+def test_a_restore_with_the_later_history_brings_back_nothing_that_was_revoked(rig, make_rig, monkeypatch):
+    monkeypatch.setenv("EDGED_PASSPHRASE", PASSWORD)
+    for name in ("kept", "gone"):
+        operators.add(rig.site, name, "admin", PASSWORD)
+        operators.add_token(rig.site, name, "admin")
+    rig.run("group", "add", "vault", "--yes")
+    rig.run("backup", saved := rig.folder.parent / "saved.backup")
+    rig.run("operator", "remove", "gone")
+    rig.run("token", "revoke", "gone")
+    rig.run("operator", "restrict", "vault")
+    other = make_rig(name="other", init=False)
+    other.run("restore", saved, "--newer", rig.folder)
+    for kind in ("operator", "token"):
+        assert [one["name"] for one in other.run(kind, "list", "--json").lines] == ["kept"]
+    assert other.site.store.policy().restricted == ("vault",)

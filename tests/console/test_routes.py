@@ -1,0 +1,128 @@
+"""Every route, with every role and with none."""
+
+import base64
+
+import pytest
+
+from edged.console import pages
+from tests.console.serving import PASSWORD, ROLES
+
+ALL, ADMIN = set(ROLES), {"admin"}
+DESK, TECHNICAL = {"admin", "reception"}, {"admin", "technician"}
+READERS = DESK | {"viewer"}
+PERSON = "/api/v1/people/{person}"
+FOLLOW = {"enrolment": "0" * 32, "reader": "finger0"}
+# Who may use each route, and a body or a query that is well formed.
+ROUTES = {
+    "GET /": (ALL, None),
+    "GET /people": (READERS, None),
+    "GET /people/{person}": (READERS, None),
+    "GET /people/{person}/enrol": (DESK, None),
+    "GET /visitors": (READERS, None),
+    "GET /import": (DESK, None),
+    "GET /rules": (READERS, None),
+    "GET /history": (READERS, None),
+    "GET /history/{decision}": (READERS, None),
+    "GET /diagnostics": (TECHNICAL, None),
+    "GET /settings": (ADMIN, None),
+    "GET /metrics": (ALL, None),
+    "GET /api/v1/openapi.json": (ALL, None),
+    "POST /api/v1/logout": (ALL, None),
+    "GET /api/v1/people": (READERS, None),
+    "POST /api/v1/people": (DESK, {"name": "New"}),
+    f"GET {PERSON}": (READERS, None),
+    f"PATCH {PERSON}": (DESK, {"employee_id": "7"}),
+    f"POST {PERSON}/suspend": (DESK, None),
+    f"POST {PERSON}/resume": (DESK, None),
+    f"GET {PERSON}/passages": (READERS, None),
+    f"POST {PERSON}/cards": (DESK, {"number": 5}),
+    f"DELETE {PERSON}/cards/{{number}}": (DESK, None),
+    f"POST {PERSON}/pins": (DESK, {}),
+    f"DELETE {PERSON}/pins": (DESK, None),
+    f"DELETE {PERSON}/enrolments/{{trait}}": (DESK, None),
+    "GET /api/v1/visitors": (READERS, None),
+    "POST /api/v1/visitors": (DESK, {"name": "V", "doors": ["front"], "until": "2999-01-01", "pin": True}),
+    "POST /api/v1/import": (DESK, {"file": base64.b64encode(b"name\nListed\n").decode()}),
+    "GET /api/v1/status": (ALL, None),
+    "POST /api/v1/doors/{door}/open": (DESK, None),
+    "PUT /api/v1/doors/{door}/lockdown": (ADMIN, None),
+    "DELETE /api/v1/doors/{door}/lockdown": (ADMIN, None),
+    "GET /api/v1/alarms": (DESK, None),
+    "POST /api/v1/alarms/{alarm}/acknowledge": (DESK, None),
+    "POST /api/v1/readers/{reader}/preview": (TECHNICAL, None),
+    "POST /api/v1/readers/{reader}/simulate": (TECHNICAL, {"text": "1"}),
+    "POST /api/v1/enrolments": (DESK, {"person": "p0", "trait": "finger", "consent": True}),
+    "POST /api/v1/enrolments/follow": (DESK, FOLLOW),
+    "POST /api/v1/doctor": (TECHNICAL, None),
+    "GET /api/v1/rules": (READERS, None),
+    "PUT /api/v1/groups": (ADMIN, {"name": "extra"}),
+    "PUT /api/v1/rules": (ADMIN, {"group": "extra", "door": "front"}),
+    "DELETE /api/v1/rules": (ADMIN, "group=extra&door=front"),
+    "DELETE /api/v1/groups": (ADMIN, "name=extra"),
+    "PUT /api/v1/holidays": (ADMIN, {"day": "2030-01-01"}),
+    "DELETE /api/v1/holidays": (ADMIN, "day=2030-01-01"),
+    "PUT /api/v1/openings": (ADMIN, {"door": "front", "hours": "daily"}),
+    "DELETE /api/v1/openings": (ADMIN, "door=front"),
+    "GET /api/v1/events": (READERS, None),
+    "GET /api/v1/events/stream": (READERS, None),
+    "GET /api/v1/decisions/{decision}": (READERS, None),
+    "GET /api/v1/reports/{report}": (READERS, "csv=true"),
+    "GET /api/v1/operators": (ADMIN, None),
+    "POST /api/v1/operators": (ADMIN, {"name": "spare", "role": "admin", "password": PASSWORD}),
+    "PATCH /api/v1/operators/{name}": (ADMIN, {"role": "viewer"}),
+    "DELETE /api/v1/operators/{name}": (ADMIN, None),
+    "GET /api/v1/tokens": (ADMIN, None),
+    "POST /api/v1/tokens": (ADMIN, {"name": "spare", "role": "admin"}),
+    "DELETE /api/v1/tokens/{name}": (ADMIN, None),
+    "GET /api/v1/alerts": (ADMIN, None),
+    "POST /api/v1/alerts/{name}/test": (ADMIN, None),  # while there is no such alert, so nothing is sent
+    "POST /api/v1/alerts": (ADMIN, {"name": "spare", "url": "json://alerts.invalid"}),
+    "DELETE /api/v1/alerts/{name}": (ADMIN, None),
+    "PUT /api/v1/heartbeat": (ADMIN, {"url": None}),
+    f"DELETE {PERSON}": (DESK, None),
+}
+PLACES = {"door": "front", "reader": "pin0", "trait": "finger", "report": "people", "number": 5}
+PLACES |= {"name": "spare", "alarm": "a0", "decision": "0"}
+
+
+def walk(client, person):
+    for route, (allowed, given) in ROUTES.items():
+        method, path = route.format(person=person, **PLACES).split()
+        options = {"params": given} if isinstance(given, str) else {"json": given}
+        with client.stream(method, path, **options) as answer:
+            yield route, allowed, answer, "" if path.endswith("stream") else answer.read().decode()
+
+
+def test_the_table_has_every_route(served):
+    paths = served.client("viewer").get("/api/v1/openapi.json").json()["paths"]
+    routes = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    routes |= {f"{method} {route.path}" for route in pages.router.routes for method in route.methods}
+    assert routes ^ set(ROUTES) == {"GET /login", "POST /api/v1/login", "GET /api/v1/openapi.json"}
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_reaches_its_routes_and_no_others(served, role):
+    name = f"Secret {role}"
+    person = served.client("admin").post("/api/v1/people", json={"name": name}).json()["id"]
+    for route, allowed, answer, text in walk(served.client(role), person):
+        expected = (200, 201, 204, 404, 409, 503) if role in allowed else (403,)
+        assert answer.status_code in expected, (route, text)
+        assert answer.headers["cache-control"] == "no-store"
+        assert "default-src 'none'" in answer.headers["content-security-policy"]
+        assert role != "technician" or "Secret" not in text, route
+
+
+@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}, {"Cookie": "edged=wrong"}])
+def test_nothing_is_reached_without_a_login(served, headers):
+    client = served.client()
+    client.headers.update(headers)
+    for route, _, answer, _ in walk(client, "p0"):
+        for_programs = "/api/" in route or "/metrics" in route
+        assert answer.status_code == (401 if for_programs else 303), route
+
+
+def test_a_login_changes_nothing_without_its_csrf_token(served):
+    client = served.logged_in("admin")
+    client.headers["X-CSRF-Token"] = served.logged_in("admin").headers["X-CSRF-Token"]
+    for route, _, answer, text in walk(client, "p0"):
+        assert (answer.status_code == 403 and "CSRF" in text) == (not route.startswith("GET")), route
