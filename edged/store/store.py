@@ -53,10 +53,7 @@ class Store:
         self.keyring = keyring
         key = keyring.secret("rows")
         self._signed = {
-            **{
-                family: SignedRows(records, key, family)
-                for family in ("rules", "keys", "operators", "alerts")
-            },
+            **{family: SignedRows(records, key, family) for family in ("rules", "keys")},
             **{family: SignedRows(log, key, family) for family in ("doorways", "alarms")},
         }
         self.clock = Clock(SignedRows(log, key, "clock"), host_clock.read)
@@ -71,8 +68,9 @@ class Store:
         self.enrolments = Enrolments(records, key, self.acts, self.changes, self.people)
         self.models = Models(records, keyring.secret("models"), self.acts, self.changes)
         self.keys = Keys(self._signed["keys"], self.acts, self.changes)
-        self.operators = Operators(self._signed["operators"], self.acts)
-        self.alerts = Alerts(self._signed["alerts"], self.acts, keyring.secret("alerts"))
+        # These share the keys' family, which every store of this format has.
+        self.operators = Operators(self._signed["keys"], self.acts)
+        self.alerts = Alerts(self._signed["keys"], self.acts, keyring.secret("alerts"))
         self.rules = Rules(self._signed["rules"], self.changes)
 
     @property

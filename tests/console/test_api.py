@@ -172,3 +172,11 @@ def test_a_certificate_is_kept_until_its_names_change(tmp_path):
         for hosts in (["box"], ["box"], ["box", "192.0.2.1"])
     ]
     assert made[0] == made[1] != made[2]
+
+
+def test_a_given_certificate_and_name_are_used(rig, tmp_path):
+    pem = certificates.self_signed(tmp_path / "given.pem", ["127.0.0.1"])
+    served = Served(rig, "--certificate", pem, "--key", pem, "--name", "Doors.example.org")
+    client = served.client("viewer", verify=ssl.create_default_context(cafile=pem))
+    assert client.get(PEOPLE, headers={"Host": "doors.example.org"}).status_code == 200
+    assert "--certificate" in rig.fails("console", "--listen", "127.0.0.1:0", "--key", pem)

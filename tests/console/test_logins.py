@@ -36,7 +36,7 @@ def test_a_login_expires(desk, now):
 
 def test_a_role_raised_in_the_file_admits_nobody(rig, desk):
     secret, _ = desk.begin("desk", PASSWORD, "home")
-    rig.sql("UPDATE signed SET body = replace(body, 'reception', 'admin') WHERE family = 'operators'")
+    rig.sql("UPDATE signed SET body = replace(body, 'reception', 'admin') WHERE kind = 'operator'")
     assert desk.find(secret) is None
     with pytest.raises(NotLoggedInError):
         desk.begin("desk", PASSWORD, "home")
@@ -64,3 +64,25 @@ def test_a_restore_with_the_later_history_brings_back_nothing_that_was_revoked(r
     for kind in ("operator", "token"):
         assert [one["name"] for one in other.run(kind, "list", "--json").lines] == ["kept"]
     assert other.site.store.policy().restricted == ("vault",)
+
+
+def test_an_operator_gets_a_new_role_and_password(rig, desk, monkeypatch):
+    monkeypatch.setenv("EDGED_PASSWORD", "another long one")
+    rig.run("operator", "set", "desk", "--role", "viewer", "--password")
+    assert rig.run("operator", "list", "--json").lines == [{"name": "desk", "role": "viewer"}]
+    assert desk.begin("desk", "another long one", "home")[1].actor.role == "viewer"
+    with pytest.raises(NotLoggedInError):
+        desk.begin("desk", PASSWORD, "home")
+
+
+def test_a_token_is_listed_without_its_secret(rig):
+    token = rig.run("token", "add", "payroll", "--role", "viewer", "--json").lines[0]["token"]
+    assert operators.by_token(rig.site.store, token).role == "viewer"
+    assert rig.run("token", "list", "--json").lines == [{"name": "payroll", "role": "viewer"}]
+
+
+def test_a_restriction_is_lifted(rig):
+    rig.run("group", "add", "vault", "--yes")
+    rig.run("operator", "restrict", "vault")
+    rig.run("operator", "restrict", "vault", "--lift")
+    assert rig.site.store.policy().restricted == ()

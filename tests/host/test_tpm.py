@@ -152,7 +152,7 @@ def test_an_existing_site_is_offered_it_gets_a_new_key_and_can_go_back(make_box)
 def test_a_unit_needs_only_the_credential_that_its_drop_in_names(make_box, tool, tmp_path, monkeypatch):
     box = make_box().with_person()
     settings = {path.read_text() for path in box.root.glob("etc/systemd/system/*.d/*")}
-    assert len(settings) == 1 and len(list(box.root.glob("etc/systemd/system/*.d"))) == 2
+    assert len(settings) == 1 and len(list(box.root.glob("etc/systemd/system/*.d"))) == 3
     name, source = settings.pop().partition("LoadCredentialEncrypted=")[2].split()[0].split(":")
     words = ["decrypt", f"--tpm2-device={box.device}", f"--name={name}", source, tmp_path / name]
     subprocess.run([tool("systemd-creds"), *words], check=True)
