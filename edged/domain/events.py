@@ -20,6 +20,8 @@ EventKind = Literal[
     "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove", "reader_reset",
     "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave",
     "simulate_fault", "preview",
+    "group_restrict", "operator_add", "operator_change", "operator_remove", "token_add", "token_revoke",
+    "login", "login_failed", "logout", "alert_add", "alert_remove", "heartbeat_set", "checks_run",
 ]  # fmt: skip
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 

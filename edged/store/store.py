@@ -16,6 +16,7 @@ from edged.host import files
 from edged.store import crypto, reserve
 from edged.store.acts import Acts
 from edged.store.alarms import Alarms
+from edged.store.alerts import Alerts
 from edged.store.audit import Audit
 from edged.store.changes import Changes
 from edged.store.clock import Clock
@@ -27,6 +28,7 @@ from edged.store.keyring import Keyring
 from edged.store.keys import Keys
 from edged.store.marks import Mark
 from edged.store.models import Models
+from edged.store.operators import Operators
 from edged.store.people import People
 from edged.store.replica import Replica
 from edged.store.rules import Rules
@@ -67,6 +69,9 @@ class Store:
         self.enrolments = Enrolments(records, key, self.acts, self.changes, self.people)
         self.models = Models(records, keyring.secret("models"), self.acts, self.changes)
         self.keys = Keys(self._signed["keys"], self.acts, self.changes)
+        # These share the keys' family, which every store of this format has.
+        self.operators = Operators(self._signed["keys"], self.acts)
+        self.alerts = Alerts(self._signed["keys"], self.acts, keyring.secret("alerts"))
         self.rules = Rules(self._signed["rules"], self.changes)
         self.replica = Replica(self, records, log, self._signed["rules"])
 
