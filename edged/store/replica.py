@@ -29,7 +29,7 @@ V = TypeVar("V", bound=Value)
 
 HELD_NOTE = "fleet_held"  # the hub had every audit row of this box at this time
 _HELD_S = 7 * 86_400  # long enough for a backup of the hub to hold them too
-_POLICY = ("grouped", "group", "rule", "holiday", "opening")
+_POLICY = ("grouped", "group", "restricted", "rule", "holiday", "opening")
 _AT_A_DOOR = ("rule", "opening")  # their rows' names end in a door
 
 
@@ -157,7 +157,9 @@ class Replica:
                     before, after = earlier.by_id(item.id), store.people.by_id(item.id)
                     if not (taken := before and after and Restriction.between(before, after)):
                         return None
-                elif item.removed == (item.kind == "policy" and item.id.startswith("holiday:")):
+                elif item.removed == (
+                    item.kind == "policy" and item.id.startswith(("holiday:", "restricted:"))
+                ):
                     return None
                 found.append(Unsent(kind=item.kind, id=item.id, taken=taken or None))
         return found
