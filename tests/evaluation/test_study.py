@@ -21,7 +21,8 @@ def flat(groups):
 
 
 def test_the_papers_list_every_published_method_with_its_traits():
-    assert [name for paper in PAPERS.values() for name in paper.published] == PUBLISHED
+    as_published = [name for name in PUBLISHED if name != "palm-energy-tapered"]  # that one is our reading
+    assert [name for paper in PAPERS.values() for name in paper.published] == as_published
     for paper in PAPERS.values():
         assert all(set(methods.METHODS[name][0]) <= set(paper.traits) for name in paper.published)
 

@@ -4,7 +4,7 @@ import pytest
 
 from edged.domain.errors import EdgedError
 from edged.host.images import read_image
-from edged.recognition import methods
+from edged.recognition import methods, references
 from edged.recognition.files import read_captures
 
 
@@ -47,7 +47,7 @@ def test_a_print_at_any_resolution_matches_one_at_500_dpi(capture, finger, print
     (extractor,) = finger.extractors
     found = capture(prints[0], extractor, zoom, header, dpi=dpi)
     assert found.usable
-    assert extractor.extract(found.frame.pixels).template == found.extraction.template
+    assert references.extract(extractor, found.frame.pixels).template == found.extraction.template
     gallery = finger.gallery({})
     gallery.add(0, [found.extraction.template])
     assert gallery.verify(extractor.extract(prints[1]).template, [0])[0].fmr < 1e-6

@@ -239,6 +239,8 @@ def test_a_real_hand_shown_twice_through_the_driver_is_two_presentations(shared)
             if one := presentations.feed(run.reading()):
                 found.append(one)
                 camera.release()
+        for _ in range(20):  # the camera rests on the empty scene, so its frames come slowly
+            assert presentations.idle or presentations.feed(run.reading()) is None
     assert [(one.trait, one.usable) for one in found] == [("palm", True)] * 2
     assert presentations.idle
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from edged.door.wiegand import Format
+from edged.config.door import CardFormat
+from edged.door import wiegand
 from edged_drivers.driver import DeviceFault
 from edged_drivers.keystrokes import STALE_S
 from edged_drivers.osdp_reader.cards import card_number
@@ -111,7 +112,7 @@ def test_a_missing_adapter_is_named(tmp_path):
 
 @pytest.mark.parametrize("number_bits", [16, 24, 27])
 def test_the_facility_is_part_of_the_number_and_any_flipped_bit_is_noticed(number_bits):
-    data, bits = Format(facility=77, number_bits=number_bits).encode(4242)
+    data, bits = wiegand.encode(CardFormat(facility=77, number_bits=number_bits), 4242)
     assert card_number(data, bits) == 77 << number_bits | 4242
     for place in range(bits):
         flipped = int.from_bytes(data) ^ 1 << (8 * len(data) - 1 - place)
