@@ -11,9 +11,9 @@ import pytest
 from edged.access import risk
 from edged.admin import live
 from edged.admin.snapshots import Snapshots
+from edged.evaluation.finger_residue import over_residue
 from edged.host.images import read_image
 from tests.rig import Rig, picture, until
-from tests.traits.finger.frames import over_residue
 
 
 @pytest.fixture(scope="module")

@@ -35,6 +35,7 @@ def measure(*words):
         ("cascade", "model, plain: {'probes': 4, 'pass': 4, 'lost': 0, 'wrong': 0}"),
         ("speed", "search for a stranger: "),
         ("vectors", "_steer: ["),
+        ("residue", "'one picture': 0, 'with the bare glass': 0"),
         ("fit", "pairs: 80 genuine of 180"),
     ],
 )

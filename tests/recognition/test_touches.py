@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from edged.evaluation.finger_residue import over_residue
 from edged.recognition.touches import Touches
 from edged.traits.base import Refusal
 from edged_drivers.events import Frame, Geometry, Touch
 from edged_drivers.simulated.fingers import impression
-from tests.traits.finger.frames import SHAPE, grey, over_residue
+from tests.traits.finger.frames import SHAPE, grey
 from tests.traits.finger.prints import METHOD, fmr, touch
 
 REGULAR = impression(0, 1)

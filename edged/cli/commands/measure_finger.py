@@ -23,18 +23,19 @@ class Study(StrEnum):
     CASCADE = "cascade"
     SPEED = "speed"
     VECTORS = "vectors"
+    RESIDUE = "residue"
     FIT = "fit"
 
 
 @group.command()
 def finger(
-    study: Annotated[Study, typer.Argument(help="docs/finger.md describes each.")],
+    study: Annotated[Study, typer.Argument(help="docs/finger.md and docs/residue.md describe each.")],
     data: Annotated[Path, typer.Argument(help="A folder that holds finger/SET/FINGER/PICTURE.")],
     out: Annotated[Path, typer.Option(help="Where `write-harder` writes.")] = Path("harder"),
     people: Annotated[int, typer.Option(min=1, help="The gallery of `cascade` and `speed`.")] = 10_000,
 ) -> None:
     """Repeat a study of fingers, or fit the weights of their score."""
-    from edged.evaluation import finger_fit, finger_risk, finger_search, finger_studies
+    from edged.evaluation import finger_fit, finger_residue, finger_risk, finger_search, finger_studies
     from edged.evaluation.finger_sets import Rows, Sets, read_sets
 
     studies: dict[Study, Callable[[Sets], Rows]] = {
@@ -47,6 +48,7 @@ def finger(
         Study.CASCADE: partial(finger_search.cascade, size=people),
         Study.SPEED: partial(finger_search.speed, size=people),
         Study.VECTORS: finger_search.vectors,
+        Study.RESIDUE: finger_residue.residue,
         Study.FIT: finger_fit.fit,
     }
     for label, result in studies[study](read_sets(data)):

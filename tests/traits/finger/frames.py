@@ -3,14 +3,11 @@
 import cv2
 import numpy as np
 
+from edged.evaluation.finger_residue import bytes_of as grey
 from edged_drivers.geometry import HEIGHT, WIDTH, WINDOW
 
 SHAPE = (HEIGHT, WIDTH)
 Y, X = np.indices(SHAPE)
-
-
-def grey(values):
-    return np.clip(values, 0, 255).astype(np.uint8)
 
 
 def marked(image):
@@ -20,13 +17,6 @@ def marked(image):
     shade[-30:, 62:76] = shade[-30:, 236:250] = 0.2
     window = cv2.fillConvexPoly(np.zeros(SHAPE, np.uint8), np.array(WINDOW, np.int32), 1)
     return grey(np.where(window, image * shade, 255))
-
-
-def over_residue(image, earlier, strength, covered):
-    """A touch on a share of the rows, through what an earlier one left at a share of its contrast."""
-    touch = image.astype(np.float32)
-    touch[round(covered * len(touch)) :] = np.percentile(touch, 97)
-    return grey(touch * (1 - strength * (1 - earlier / np.percentile(earlier, 97)).clip(0, 1)))
 
 
 def snow(rng):

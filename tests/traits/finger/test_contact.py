@@ -2,11 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+from edged.evaluation.finger_residue import over_residue
 from edged.evaluation.harder import dry, wet
 from edged.traits.finger.contact import pressed
 from edged_drivers.geometry import WINDOW
 from edged_drivers.simulated.fingers import impression
-from tests.traits.finger.frames import SHAPE, grey, over_residue
+from tests.traits.finger.frames import SHAPE, grey
 from tests.traits.finger.prints import extract, fmr, touch
 
 
