@@ -227,7 +227,7 @@ def test_an_unplugged_reader_says_so_and_the_others_go_on(office):
     pin = issue(office, "person-21")
     office.run("simulate", "fault", "card0", "unplugged")
     until(lambda: office.status()["readers"]["card0"]["fault"])
-    assert "unplugged" in office.fails("simulate", "type", "card0", 1021)
+    assert "reader card0 has a fault" in office.fails("simulate", "type", "card0", 1021)
     assert office.type("pin0", pin).opens
     office.run("simulate", "fault", "card0", "--heal")
     until(lambda: office.status()["readers"]["card0"]["ready"])
