@@ -8,50 +8,55 @@ from typing import Unpack
 
 from edged.admin import operators, people, records
 from edged.admin.site import Site
-from edged.domain import names
 from edged.domain.errors import ConflictError, EdgedError
 from edged.domain.people import Person
+from edged.store import name_index
 from edged.store.store import Store
+
+_MOST_FOLLOWED = 50  # changes; after more, reading the index again is quicker
 
 
 @dataclass(frozen=True)
 class PeoplePage:
     items: list[records.Record]
     next: str | None
+    damaged: list[str]  # the ids of the records on this page that cannot be read
 
 
 class Directory:
-    """Names are stored encrypted, so they are sorted and searched here. It follows the change log."""
+    """The store's index of names, sorted and kept in memory. It follows the change log."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._revision = 0
-        self._lines: list[str] = []  # sorted; each is a search key, a NUL and an id
+        self._lines: list[str] = []  # replaced whole, so that a search needs no lock
 
     def page(self, site: Site, search: str = "", cursor: str = "", most: int = 50) -> PeoplePage:
         """Those whose name or employee id holds `search`. `cursor` is an earlier page's `next`."""
-        store, wanted = site.may("see people"), names.search_key(search)
+        store = site.may("see people")
         try:
             after = bytes.fromhex(cursor).decode()
         except ValueError:
             raise EdgedError("that is not a cursor", "Give the `next` of the page before") from None
         lines = self.catch_up(store)
         rest = itertools.islice(lines, bisect.bisect(lines, after), None)
-        fitting = (line for line in rest if wanted in line and wanted in line.rpartition("\0")[0])
-        found = list(itertools.islice(fitting, most + 1))
-        shown = filter(None, (store.people.by_id(line.rpartition("\0")[2]) for line in found[:most]))
-        more = found[most - 1].encode().hex() if found[most:] else None
-        return PeoplePage([records.record(site, person) for person in shown], more)
+        fitting = list(itertools.islice(name_index.holding(rest, search), most + 1))
+        found = store.people.by_ids(list(map(name_index.id_in, fitting[:most])))
+        more = fitting[most - 1].encode().hex() if fitting[most:] else None
+        return PeoplePage(records.of_each(site, found.people), more, found.damaged)
 
     def catch_up(self, store: Store) -> list[str]:
         with self._lock, store.reading():
-            if changes := store.changes.since("person", self._revision):
-                changed = {change.id for change in changes}
-                lines = [line for line in self._lines if line.rpartition("\0")[2] not in changed]
-                for person in filter(None, map(store.people.by_id, changed)):
-                    key = names.search_key(f"{person.name} {person.employee_id or ''}")
-                    lines.append(f"{key}\0{person.id}")
-                self._lines, self._revision = sorted(lines), changes[-1].revision
+            revision = store.changes.revision("person")
+            if not self._revision or not 0 <= revision - self._revision <= _MOST_FOLLOWED:
+                self._lines = sorted(store.people.names.lines())
+            elif changes := store.changes.since("person", self._revision):
+                ends = tuple(f"\0{change.id}" for change in changes)
+                lines = [line for line in self._lines if not line.endswith(ends)]
+                for id_ in (change.id for change in changes if not change.removed):
+                    bisect.insort(lines, name_index.line_of(id_, store.people.by_id(id_)))
+                self._lines = lines
+            self._revision = revision
             return self._lines
 
 

@@ -11,9 +11,12 @@ from edged.domain import names
 from edged.domain.errors import ConflictError, EdgedError, NotFoundError
 from edged.domain.factors import Trait
 from edged.domain.people import EVERY_DOOR, MAX_CARD, Limit, Person, limit_text, plain_employee_id
+from edged.store import name_index
 from edged.store.crypto import DamageError
 from edged.store.enrolments import Enrolment
 from edged.store.store import Store
+
+_MOST_COMPARED = 500  # names, in search of the one that was meant
 
 
 class Settings(TypedDict, total=False):
@@ -72,14 +75,21 @@ def _told_apart(found: Found) -> str:
 def locate(site: Site, text: str) -> Found:
     if found := look_up(site, text):
         return found
-    everyone = {names.search_key(one.name): one.name for one in site.store.people.all()}
-    wanted = names.search_key(text)
-    near = [name for key, name in everyone.items() if wanted and wanted in key]
-    near = near or [everyone[key] for key in names.nearest(wanted, everyone)]
     cause = f"there is nobody named {text!r}"
-    if near:
+    if near := _near(site.store, text):
         raise NotFoundError(cause, f"Did you mean {' or '.join(map(repr, near[:3]))}?")
     raise NotFoundError(cause, "See who there is", "person list")
+
+
+def _near(store: Store, text: str) -> list[str]:
+    """The names that hold this text; or else those that it may be a slip for."""
+    lines, wanted = store.people.names.lines(), names.search_key(text)
+    found = sorted(name_index.holding(lines, text))[:3] if wanted else []
+    if not found and len(lines) > _MOST_COMPARED:  # a slip seldom spoils both ends
+        lines = [line for line in lines if line.startswith(wanted[:4]) or wanted[-4:] in line]
+    ids = list(map(name_index.id_in, found or lines[:_MOST_COMPARED]))
+    spelt = {names.search_key(one.name): one.name for one in store.people.by_ids(ids).people}
+    return [spelt[key] for key in (spelt if found else names.nearest(wanted, spelt))]
 
 
 def named(site: Site, text: str) -> Person:

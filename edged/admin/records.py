@@ -9,6 +9,7 @@ from typing import Any
 from edged.admin.site import Site
 from edged.domain import names
 from edged.domain.people import Person, PersonState, limit_text
+from edged.store import name_index
 from edged.store.audit import Filter
 from edged.store.enrolments import Enrolment
 
@@ -50,22 +51,22 @@ class Listing:
 
 
 def record(site: Site, person: Person) -> Record:
-    return _record(site, person, site.may("see people").enrolments.of(person.id), site.wall_clock())
+    return of_each(site, [person])[0]
+
+
+def of_each(site: Site, people: Sequence[Person]) -> list[Record]:
+    return _records(site, people, site.may("see people").enrolments.of_each([one.id for one in people]))
 
 
 def listing(site: Site, search: str = "") -> Listing:
     """Everyone whose name or employee id holds `search`, whatever its case and accents."""
-    store, wanted, now = site.may("see people"), names.search_key(search), site.wall_clock()
-    enrolled: dict[str, list[Enrolment]] = {}
-    for one in store.enrolments.all():
-        enrolled.setdefault(one.person, []).append(one)
-    everyone = store.people.everyone()
-    chosen = (
-        p
-        for p in everyone.people
-        if not wanted or wanted in names.search_key(f"{p.name} {p.employee_id or ''}")
-    )
-    return Listing([_record(site, one, enrolled.get(one.id, []), now) for one in chosen], everyone.damaged)
+    store = site.may("see people")
+    if not names.search_key(search):
+        everyone = store.people.everyone()
+        return Listing(_records(site, everyone.people, store.enrolments.all()), everyone.damaged)
+    lines = sorted(name_index.holding(store.people.names.lines(), search))
+    found = store.people.by_ids(list(map(name_index.id_in, lines)))
+    return Listing(of_each(site, found.people), found.damaged)
 
 
 def export(site: Site, person: Person) -> dict[str, Any]:
@@ -73,7 +74,7 @@ def export(site: Site, person: Person) -> dict[str, Any]:
     store = site.may("change the site")
     site.record("person_export", person=person.id)
     enrolments = store.enrolments.of(person.id)
-    exported = asdict(_record(site, person, enrolments, site.wall_clock()))
+    exported = asdict(_records(site, [person], enrolments)[0])
     for entry, enrolment in zip(exported["enrolments"], enrolments, strict=True):
         entry["frames"] = [
             {"device": one.device, "geometry": one.geometry, "png": base64.b64encode(one.png).decode()}
@@ -87,8 +88,18 @@ def iso(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
 
 
-def _record(site: Site, person: Person, enrolments: Sequence[Enrolment], now: datetime) -> Record:
-    was_seen = site.store.doorways.was_seen
+def _records(site: Site, people: Sequence[Person], enrolments: Sequence[Enrolment]) -> list[Record]:
+    seen = site.store.doorways.seen_among([one.id for one in enrolments if one.from_files])
+    enrolled: dict[str, list[EnrolmentRecord]] = {}
+    for one in enrolments:
+        tried = not one.from_files or one.id in seen
+        shown = EnrolmentRecord(one.trait, one.label, one.duress, iso(one.created), tried)
+        enrolled.setdefault(one.person, []).append(shown)
+    now = site.wall_clock()
+    return [_record(person, enrolled.get(person.id, []), now) for person in people]
+
+
+def _record(person: Person, enrolments: list[EnrolmentRecord], now: datetime) -> Record:
     return Record(
         id=person.id,
         name=person.name,
@@ -106,8 +117,5 @@ def _record(site: Site, person: Person, enrolments: Sequence[Enrolment], now: da
         require=next(iter(person.exceptions.values()), None),
         exceptions=person.exceptions,
         visitor=person.visit is not None,
-        enrolments=[
-            EnrolmentRecord(e.trait, e.label, e.duress, iso(e.created), not e.from_files or was_seen(e.id))
-            for e in enrolments
-        ],
+        enrolments=enrolments,
     )

@@ -12,6 +12,8 @@ from edged.domain.errors import EdgedError
 from edged.host import tpm
 from edged.host.files import write_private
 
+_JSON = json.JSONEncoder(default=repr, check_circular=False)
+
 
 class StoreError(EdgedError):
     """The store cannot do what was asked."""
@@ -61,7 +63,7 @@ def reseal(old_key: bytes, old_context: str, key: bytes, context: str, sealed: b
 
 
 def sign(key: bytes, *values: object) -> bytes:
-    return derive(key, json.dumps(values, default=repr).encode())
+    return derive(key, _JSON.encode(values).encode())
 
 
 def write_keys(path: Path, *keys: bytes) -> None:

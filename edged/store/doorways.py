@@ -1,7 +1,8 @@
 """What the doors read and write as they decide: lock-downs, passes that were used, and who is inside."""
 
+import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from edged.store.database import Database
 from edged.store.signed import SignedRows
@@ -45,6 +46,10 @@ class Doorways:
 
     def was_seen(self, id_: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM seen WHERE id = ?", id_))
+
+    def seen_among(self, ids: Sequence[str]) -> set[str]:
+        sql = "SELECT id FROM seen WHERE id IN (SELECT value FROM json_each(?))"
+        return {id_ for (id_,) in self._db.run(sql, json.dumps(ids))}
 
     def inside(self, since: float, person_id: str | None = None) -> dict[str, float]:
         """Who has come in after `since` and not gone out, and when they came."""

@@ -58,6 +58,9 @@ class Enrolments:
     def of(self, person_id: str) -> list[Enrolment]:
         return self._select("person = ?", person_id)
 
+    def of_each(self, person_ids: Sequence[str]) -> list[Enrolment]:
+        return self._select("person IN (SELECT value FROM json_each(?))", json.dumps(person_ids))
+
     def changed(self, trait: Trait, revision: int) -> list[Enrolment]:
         """Those that were added after this revision of the change log."""
         return self._select("id IN (SELECT id FROM changes WHERE kind = ? AND revision > ?)", trait, revision)

@@ -1,6 +1,7 @@
 """People's records, each encrypted under that person's own key, and the keyed tags that find them."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
@@ -16,6 +17,7 @@ from edged.store.changes import Changes
 from edged.store.crypto import DamageError
 from edged.store.database import Database
 from edged.store.keyring import Keyring
+from edged.store.name_index import NameIndex
 from edged.store.pacing import Pace, at_once
 from edged.store.signed import Tally
 
@@ -40,6 +42,7 @@ class People:
         self._acts = acts
         self._changes = changes
         self._tally = Tally(database, keyring.secret("rows"), "people")
+        self.names = NameIndex(database, keyring, self._select)
         self.retag()
 
     def retag(self) -> None:
@@ -65,6 +68,12 @@ class People:
     def by_id(self, person_id: str) -> Person | None:
         """None if there is no such person, or their record is damaged."""
         return dict(self._select("id = ?", person_id)).get(person_id)
+
+    def by_ids(self, person_ids: Sequence[str]) -> Everyone:
+        """In this order. Whoever is gone is left out."""
+        read = dict(self._select("id IN (SELECT value FROM json_each(?))", json.dumps(person_ids)))
+        people = [person for id_ in person_ids if (person := read.get(id_))]
+        return Everyone(people, [id_ for id_, person in read.items() if person is None])
 
     def exists(self, person_id: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM people WHERE id = ?", person_id))
@@ -105,12 +114,13 @@ class People:
     def write(self, person: Person, key: bytes) -> None:
         record = crypto.seal(key, f"person/{person.id}", _RECORD.dump_json(person, exclude_defaults=True))
         old = self._db.value(f"SELECT {_NONCE} FROM people WHERE id = ?", person.id)
-        self._db.run(
-            "INSERT INTO people VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
-            person.id,
-            crypto.seal(self._keyring.site_key(), f"key/{person.id}", key),
-            record,
-        )
+        with self.names.changing(person.id, person):
+            self._db.run(
+                "INSERT INTO people VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+                person.id,
+                crypto.seal(self._keyring.site_key(), f"key/{person.id}", key),
+                record,
+            )
         self._tally.toggle(*filter(None, (old, record[:12])))
         if old:
             self._db.run("DELETE FROM tags WHERE person = ?", person.id)
@@ -121,7 +131,8 @@ class People:
     def delete(self, person_id: str) -> None:
         """Destroys their key and record. `Store.erase` is the whole removal."""
         damaged = self.by_id(person_id) is None
-        rows = self._db.run(f"DELETE FROM people WHERE id = ? RETURNING {_NONCE}", person_id).fetchall()
+        with self.names.changing(person_id, None):
+            rows = self._db.run(f"DELETE FROM people WHERE id = ? RETURNING {_NONCE}", person_id).fetchall()
         self._tally.toggle(*(nonce for (nonce,) in rows))
         if damaged:  # the damage may be in the very bytes that the tally knows it by
             self.accept()

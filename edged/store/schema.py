@@ -20,6 +20,7 @@ STORE = (
     _META,
     _SIGNED,
     "CREATE TABLE people (id TEXT PRIMARY KEY, key BLOB NOT NULL, record BLOB NOT NULL)",
+    "CREATE TABLE names (shelf TEXT PRIMARY KEY, sealed BLOB NOT NULL)",
     """CREATE TABLE tags (
         tag BLOB NOT NULL,
         person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,

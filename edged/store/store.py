@@ -169,6 +169,7 @@ class Store:
         try:
             with self.changing(actor):
                 self.keyring.begin_rotation()
+                self.people.names.rebuild()
                 self._ask_scrub()
                 self.acts.add("site_key_rotate")
         finally:
