@@ -3,12 +3,12 @@
 import secrets
 from pathlib import Path
 
+from edged.admin.faults import device_faults
 from edged.admin.site import Site
 from edged.config.box import ReaderConfig
 from edged.config.loader import read_text
 from edged.domain.errors import EdgedError, UnavailableError
 from edged.host import files
-from edged_drivers.driver import DeviceFault
 from edged_drivers.osdp_reader.reader import pair
 from edged_drivers.osdp_reader.settings import OsdpSettings
 
@@ -36,8 +36,6 @@ def pair_reader(site: Site, name: str) -> None:
         raise EdgedError(f"reader {name} is not a real OSDP reader", "Give it `line` and `key_file` first")
     if not (path := site.folder / reader.key_file).exists():
         files.write_private(path, f"{secrets.token_hex(_KEY_BYTES)}\n".encode())
-    try:
+    with device_faults():
         pair(osdp_settings(reader, site.folder))
-    except DeviceFault as fault:
-        raise UnavailableError(str(fault).rstrip("."), fault.remedy.rstrip(".")) from None
     site.record("reader_bind", reader=name)

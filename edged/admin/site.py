@@ -1,5 +1,7 @@
 """A site's folder as one actor uses it: the way from an operation to the store and the daemon."""
 
+from __future__ import annotations
+
 import fcntl
 import functools
 import os
@@ -8,24 +10,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from edged import fleet
-from edged.access.snapshot import Now
-from edged.admin import restricted
 from edged.admin.rights import Actor, Right
-from edged.config import box
-from edged.config.box import Config
 from edged.config.loader import ConfigError, read_text
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
 from edged.domain.events import EventKind
 from edged.domain.factors import TRAITS
 from edged.host import files
-from edged.store import opening
-from edged.store.store import Store
-from edged.wire.connection import Connection, NoAnswerError
 from edged.wire.messages import Request, Sync
 from edged.wire.pairing import Pairing
+
+if TYPE_CHECKING:  # each is imported where it is first needed, since most commands need only one or two
+    from edged.access.snapshot import Now
+    from edged.config.box import Config
+    from edged.store.store import Store
+    from edged.wire.connection import Connection
 
 LOCAL_ADMIN = "local-admin"
 _START_PATIENCE_S = 300.0  # a daemon that is still compiling answers late
@@ -76,6 +76,8 @@ class Site:
         return text
 
     def parse_config(self, text: str) -> Config:
+        from edged.config import box
+
         config = box.parse(text, self.config_file)
         if not config.readers and not config.doors:
             raise ConfigError(
@@ -101,6 +103,9 @@ class Site:
 
     @functools.cached_property
     def store(self) -> Store:
+        from edged import fleet
+        from edged.store import opening
+
         store = opening.open_store(self.folder, self.key_file, self._check_upgrade)
         fleet.attach(store)
         return store
@@ -113,6 +118,8 @@ class Site:
     @contextmanager
     def changing(self, right: Right) -> Iterator[Store]:
         """One operation. When the block ends, its change is stored, audited and in force at every door."""
+        from edged.admin import restricted
+
         store = self.may(right)
         before = store.changes.revision(*_IN_MEMORY)
         with store.changing(self.actor.name), store.people.vetted(restricted.vet_for(self.actor, store)):
@@ -125,6 +132,8 @@ class Site:
         self.store.log(lambda: self.store.audit.append(kind, actor=self.actor.name, **body))
 
     def now(self, config: Config | None = None) -> Now:
+        from edged.access.snapshot import Now
+
         clock = self.store.clock.read()
         zone = (config or self.config).zone
         return Now(time.monotonic(), datetime.fromtimestamp(clock.now, zone) if clock.trusted else None)
@@ -165,6 +174,8 @@ class Site:
             return not files.try_lock(lock, fcntl.LOCK_SH)
 
     def connect(self) -> Connection:
+        from edged.wire.connection import Connection, NoAnswerError
+
         if not self.running():
             raise NoAnswerError(f"no daemon runs on {self.folder}", "Start its service, or start it", "run")
         # A daemon keeps the endpoint that it started with, whatever the file says by now.
@@ -179,6 +190,8 @@ class Site:
 
     def tell_daemon(self, *, config: bool = False) -> None:
         """Return once a running daemon has taken up what was just changed."""
+        from edged.wire.connection import NoAnswerError
+
         try:
             if not self._is_daemon:
                 self.call(Sync(config=config), _START_PATIENCE_S)

@@ -11,7 +11,7 @@ from pathlib import Path
 from edged.admin import people, tokens
 from edged.admin.site import Site
 from edged.config.box import Config
-from edged.domain.errors import EdgedError, UnavailableError
+from edged.domain.errors import EdgedError
 from edged.domain.factors import Factor
 from edged.domain.people import Limit, Person, Visit, limit_text
 from edged.host import files
@@ -101,16 +101,14 @@ def listing(site: Site) -> list[VisitRecord]:
 def _write_code(text: str, path: Path) -> None:
     import PIL.Image
 
+    from edged.admin.faults import device_faults
     from edged_drivers import qr
-    from edged_drivers.driver import DeviceFault
 
     if path.suffix.lower() != ".png":
         raise EdgedError(f"{path} is not the name of a PNG file", "Give one that ends in .png")
     png = io.BytesIO()
-    try:
+    with device_faults():
         PIL.Image.fromarray(qr.picture(text)).save(png, "PNG")
-    except DeviceFault as fault:
-        raise UnavailableError(str(fault), fault.remedy.rstrip(".")) from None
     files.write_private(path, png.getvalue())
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 import functools
-import importlib.metadata
+import importlib
 import io
 import os
 import pkgutil
@@ -12,31 +12,33 @@ from collections.abc import Callable
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
+from typer.core import TyperCommand, TyperGroup
 
 from edged.cli import commands
-from edged.domain import names
+from edged.cli.index import COMMANDS
 from edged.domain.errors import EdgedError
-from edged.store.database import DatabaseError
-from edged.wire.messages import first_problem
 
 
-def build() -> typer.Typer:
+def build(module: str | None = None) -> typer.Typer:
+    """The commands of one module and of those that add to it. By default, all."""
     app = typer.Typer(
         help="A biometric door reader: finger, palm and face. Try `edged demo`.",
         no_args_is_help=True,
         add_completion=False,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None,  # loading rich would double the time that help takes
     )
     app.callback()(_options)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    for found in pkgutil.iter_modules(commands.__path__):
+        if module in (None, found.name.partition("_")[0]):
+            app.add_typer(importlib.import_module(f"{commands.__name__}.{found.name}").app)
     return app
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"edged {importlib.metadata.version('edged')}")
+        from importlib.metadata import version
+
+        print(f"edged {version('edged')}")
         raise typer.Exit
 
 
@@ -49,8 +51,16 @@ def _options(
 
 
 @functools.cache
-def _command() -> Callable[..., object]:
-    return typer.main.get_command(build())
+def _program(name: str | None) -> Callable[..., object]:
+    """The program with this command ready to run. The others are only listed."""
+    program = typer.main.get_command(build(COMMANDS[name].module if name in COMMANDS else ""))
+    assert isinstance(program, TyperGroup)
+    for group in program.commands.values():
+        for command in group.commands.values() if isinstance(group, TyperGroup) else ():
+            command.short_help = command.help  # or its group's help would cut it short
+    listed = {other: TyperCommand(other, short_help=entry.summary) for other, entry in COMMANDS.items()}
+    program.commands = {**listed, **program.commands}
+    return program
 
 
 def _take_site(words: list[str]) -> list[str]:
@@ -63,19 +73,36 @@ def _take_site(words: list[str]) -> list[str]:
     return rest
 
 
-def main() -> None:
+def main(on_loaded: Callable[[], None] = lambda: None) -> None:
+    """`on_loaded` is called between importing the command and running it."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would hold biometrics and keys
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    words = _take_site(sys.argv[1:])
+    program = _program(next((word for word in words if not word.startswith("-")), None))
+    on_loaded()
     try:
-        _command()(_take_site(sys.argv[1:]), prog_name="edged")
-    except EdgedError as error:
-        sys.exit(names.printable(f"error: {error}"))
-    except ValidationError as error:  # an argument that no message may carry
-        sys.exit(f"error: {first_problem(error)}. Correct that argument.")
-    except DatabaseError as error:
-        sys.exit(f"error: the store cannot be used: {error}. Run `edged doctor` to find the cause.")
-    except OSError as error:
+        program(words, prog_name="edged")
+    except Exception as error:
+        from edged.domain.names import printable
+
+        sys.exit(printable(f"error: {_explained(error)}"))
+
+
+def _explained(error: Exception) -> str:
+    """The cause and the next step. An error that nobody foresaw is raised again."""
+    if isinstance(error, EdgedError):
+        return str(error)
+    if isinstance(error, OSError):
         subject = error.filename or "a file or device"
-        cause = names.printable(f"{subject}: {error.strerror or error}")
-        sys.exit(f"error: {cause}. Check its path, permissions and free space.")
+        return f"{subject}: {error.strerror or error}. Check its path, permissions and free space."
+    from pydantic import ValidationError
+
+    from edged.store.database import DatabaseError
+    from edged.wire.messages import first_problem
+
+    if isinstance(error, ValidationError):  # an argument that no message may carry
+        return f"{first_problem(error)}. Correct that argument."
+    if isinstance(error, DatabaseError):
+        return f"the store cannot be used: {error}. Run `edged doctor` to find the cause."
+    raise error

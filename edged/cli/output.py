@@ -2,22 +2,39 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-
-from rich import box
-from rich.console import Console
-from rich.progress import Progress as Bars
-from rich.progress import TaskID
-from rich.table import Table
-from rich.text import Text
+from typing import TypeVar
 
 from edged.domain import names
 from edged.domain.progress import Progress
 
+T = TypeVar("T")
+_RULED_ROWS = 200  # rich folds cells to the terminal's width, at about a millisecond for each row
+_encode = json.JSONEncoder(allow_nan=False).encode
+
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, allow_nan=False), flush=True)
+    print(_encode(value), flush=True)
+
+
+def print_list(
+    items: Iterable[T],
+    as_json: bool,
+    header: Sequence[str],
+    cells: Callable[[T], Sequence[object]],
+    record: Callable[[T], object] = vars,
+) -> None:
+    """A line of JSON for each item's `record`, or else a table with a row of `cells` for each."""
+    if as_json:
+        sys.stdout.write("".join(f"{_encode(record(item))}\n" for item in items))
+    else:
+        print_table(header, map(cells, items))
+
+
+def print_rows(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
+    """A list whose JSON keys are its table's headings."""
+    print_list(rows, as_json, header, tuple, lambda row: dict(zip(header, row, strict=True)))
 
 
 def say(text: str) -> None:
@@ -36,25 +53,26 @@ def some(names: Sequence[str], most: int = 20) -> str:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Cells are shown as plain text, whatever they hold."""
-    if not sys.stdout.isatty():
-        _print_plain(
-            [
-                list(header),
-                *(["" if cell is None else names.printable(str(cell)) for cell in row] for row in rows),
-            ]
-        )
+    lines = [["" if cell is None else names.printable(str(cell)) for cell in row] for row in rows]
+    if sys.stdout.isatty() and len(lines) <= _RULED_ROWS:
+        _print_ruled(header, lines)
         return
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
+    print("\n".join("   ".join(map(str.ljust, line, widths)).rstrip() for line in (header, *lines)))
+
+
+def _print_ruled(header: Sequence[str], lines: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in header:
         table.add_column(Text(title), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else names.printable(str(cell))) for cell in row))
+    for line in lines:
+        table.add_row(*map(Text, line))
     Console().print(table)
-
-
-def _print_plain(lines: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print("\n".join("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 @contextmanager
@@ -71,6 +89,10 @@ def progress() -> Iterator[Progress]:
 
         yield line
         return
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+    from rich.progress import TaskID
+
     with Bars(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
         tasks: dict[str, TaskID] = {}
 

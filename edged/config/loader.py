@@ -20,7 +20,7 @@ class ConfigError(EdgedError):
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
 def read_text(path: Path, max_bytes: int = 256_000) -> str:

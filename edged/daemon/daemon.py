@@ -14,8 +14,9 @@ from edged.daemon.upkeep import Upkeep
 from edged.domain.errors import EdgedError
 from edged.host import systemd
 from edged.store.database import DatabaseError
+from edged.wire.host import Credential
 from edged.wire.messages import Alarm, AlarmCleared, Decision, Health, Report, Request
-from edged.wire.server import Credential, Server
+from edged.wire.server import Server
 from edged.wire.status import ClockStatus, DoorStatus, SiteStatus
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,8 @@ from edged.domain.events import EventKind
 from edged.recognition.enrolment import Enroller
 from edged.recognition.guided import TOUCHES, Guided
 from edged.wire import messages
+from edged.wire.host import Credential
 from edged.wire.messages import Report, Request
-from edged.wire.server import Credential
 from edged.wire.status import SiteStatus
 
 Body = dict[str, Any]

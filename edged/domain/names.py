@@ -81,6 +81,8 @@ def identifier(text: str, what: str) -> str:
 
 def printable(text: str) -> str:
     """Any text, such as a file's name, with whatever would steer a terminal written out as an escape."""
+    if text.isprintable():
+        return text
     return re.sub(
         f"(?!\n){_CONTROLS.pattern}|{_DIRECTION_MARKS.pattern}", lambda found: ascii(found[0])[1:-1], text
     )

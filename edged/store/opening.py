@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from edged.store import crypto, format_1, reserve, schema
+from edged.store import crypto, reserve, schema
 from edged.store.crypto import StoreError
 from edged.store.database import Database
 from edged.store.keyring import Keyring
@@ -43,6 +43,8 @@ def _open(folder: Path, key_file: Path, before_upgrade: Callable[[], None]) -> S
     records.run("PRAGMA journal_mode = WAL").fetchall()
     if found == 1:
         before_upgrade()
+        from edged.store import format_1
+
         format_1.upgrade(records, key_file)
     log = Database(folder / AUDIT_FILE, AUDIT_PATIENCE_S)
     log.run("PRAGMA journal_mode = WAL").fetchall()

@@ -38,11 +38,6 @@ def top_up(database: Database) -> None:
         database.checkpoint()
 
 
-def is_spent(folder: Path) -> bool:
-    """Whether the ballast has been drawn on."""
-    return _ballast(folder).exists() and _ballast(folder).stat().st_size < BALLAST_BYTES
-
-
 def with_room(folder: Path, write: Callable[[], T], database: Database | None = None) -> T:
     """Do `write`, which is all or nothing; while the disk is full, make room and try it again."""
     reused_log = database is None

@@ -15,7 +15,7 @@ Kind = Literal["person", "enrolment", "policy", "lockdown", "box", "key"]
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64", defer_build=True)
 
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)

@@ -24,7 +24,7 @@ class WireError(EdgedError):
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
     v: Literal[1] = 1
 
     def encode(self) -> bytes:
@@ -250,8 +250,11 @@ ToDaemon = (
 )
 FromDaemon = Heartbeat | Decision | Alarm | AlarmCleared | Health | Reply | Failure
 
-_TO_DAEMON: TypeAdapter[ToDaemon] = TypeAdapter(Annotated[ToDaemon, Field(discriminator="type")])
-_FROM_DAEMON: TypeAdapter[FromDaemon] = TypeAdapter(Annotated[FromDaemon, Field(discriminator="type")])
+_ON_FIRST_USE = ConfigDict(defer_build=True)  # a command uses few of the messages
+_TO_DAEMON = TypeAdapter[ToDaemon](Annotated[ToDaemon, Field(discriminator="type")], config=_ON_FIRST_USE)
+_FROM_DAEMON = TypeAdapter[FromDaemon](
+    Annotated[FromDaemon, Field(discriminator="type")], config=_ON_FIRST_USE
+)
 
 
 def parse_to_daemon(data: bytes) -> ToDaemon:

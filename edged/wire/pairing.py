@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-import zmq
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from edged.wire.messages import Name, WireError, first_problem
@@ -15,7 +14,7 @@ _MAX_BYTES = 16_384
 
 
 class Pairing(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     v: Literal[1] = 1
     role: Role
@@ -53,5 +52,7 @@ class Pairing(BaseModel):
 
 def new_key_pair() -> tuple[str, str]:
     """A CURVE public key and its secret key, in Z85."""
+    import zmq
+
     public, secret = zmq.curve_keypair()
     return public.decode(), secret.decode()

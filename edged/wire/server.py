@@ -1,24 +1,25 @@
-"""The daemon's end of the wire: who may connect, who holds each door's lease, and who is sent what."""
+"""The daemon's end of the wire: who may connect, and what each key may ask."""
 
 import collections
 import logging
 import math
 import os
-import secrets
 import threading
 import time
 import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import zmq
 from zmq.utils import z85
 
 from edged.domain.errors import EdgedError
 from edged.wire import messages
+from edged.wire.allowance import MAX_REQUESTS, MESSAGES_PER_S, Allowance
 from edged.wire.gateway import Gateway
+from edged.wire.host import Credential, Host
+from edged.wire.listeners import Listeners
 from edged.wire.messages import (
     Alarm,
     AlarmCleared,
@@ -26,7 +27,6 @@ from edged.wire.messages import (
     Decision,
     Failure,
     Health,
-    Heartbeat,
     Lease,
     Message,
     Reply,
@@ -39,61 +39,7 @@ from edged.wire.pairing import Role
 
 log = logging.getLogger(__name__)
 
-MESSAGES_PER_S = 500  # for each key
-MAX_LISTENERS = 16  # for each key
-_MAX_REQUESTS = 8  # under way at once, for each key
 _TURN_MS = 100
-_SEND_WITHIN_S = 1.0  # a grant that waited longer for the socket goes out without a lease
-
-
-@dataclass(frozen=True)
-class Credential:
-    name: str
-    role: Role
-    door: str | None
-
-
-class Host(Protocol):
-    """What the server asks of the daemon."""
-
-    def credential(self, public_key: str) -> Credential | None: ...
-
-    def locked_down(self, door: str) -> bool: ...
-
-    def stands_open(self, door: str) -> bool:
-        """Whether the door is within opening hours during which it stays unlocked."""
-
-    def open_alarms(self) -> list[Alarm]:
-        """Those that nobody has acknowledged, oldest first."""
-
-    def handle(self, credential: Credential, request: Request | Report) -> dict[str, Any]: ...
-
-
-@dataclass
-class _Listener:
-    key: str
-    seen_s: float
-    proof: str = field(default_factory=lambda: secrets.token_hex(16))
-    lease: str | None = None
-    proved: bool = False
-
-
-@dataclass
-class _Allowance:
-    """One key's share of the daemon."""
-
-    left: float = MESSAGES_PER_S
-    filled_s: float = 0.0
-    warned_s: float = -math.inf
-    slots: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(_MAX_REQUESTS))
-
-    def take(self, now_s: float) -> bool:
-        self.left = min(MESSAGES_PER_S, self.left + (now_s - self.filled_s) * MESSAGES_PER_S)
-        self.filled_s = now_s
-        if self.left < 1:
-            return False
-        self.left -= 1
-        return True
 
 
 class Server:
@@ -114,15 +60,13 @@ class Server:
         self._online: set[str] = set()
         self.alive_s = time.monotonic()
         self._host = host
-        self._listeners: dict[bytes, _Listener] = {}
-        self._holders: dict[str, _Listener] = {}
-        self._allowances: dict[str, _Allowance] = collections.defaultdict(_Allowance)
-        self._sequences: collections.Counter[str] = collections.Counter()
+        self._listeners = Listeners(host, self._send)
+        self._allowances: dict[str, Allowance] = collections.defaultdict(Allowance)
         self._reported: dict[Credential, Report] = {}  # the last that each key had logged
         self._outbox: collections.deque[Callable[[], None]] = collections.deque()
         self._wake = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
         weakref.finalize(self, os.close, self._wake)  # others may still post after `serve` has ended
-        self._requests = ThreadPoolExecutor(_MAX_REQUESTS, "request")
+        self._requests = ThreadPoolExecutor(MAX_REQUESTS, "request")
         self._reports = ThreadPoolExecutor(1, "report")  # one thread keeps them in order
         self._context = zmq.Context()
         self._zap = self._context.socket(zmq.REP)
@@ -143,15 +87,14 @@ class Server:
     def publish(
         self, message: Decision | Alarm | AlarmCleared | Health, decided_s: float = -math.inf
     ) -> None:
-        self._post(lambda: self._deliver(message, decided_s))
+        self._post(lambda: self._listeners.deliver(message, decided_s))
 
     def send_heartbeats(self) -> None:
         """Tell every door now, and not at its next lease, of a lock-down or a change in opening hours."""
-        self._post(self._beat)
+        self._post(self._listeners.beat)
 
     def online(self, door: str) -> bool:
-        holder = self._holder(door)
-        return holder is not None and holder.proved
+        return self._listeners.online(door)
 
     def serve(self, stop: threading.Event) -> None:
         poller = zmq.Poller()
@@ -212,16 +155,15 @@ class Server:
 
     def _dispatch(self, route: bytes, key: str, credential: Credential, message: messages.ToDaemon) -> None:
         if isinstance(message, Lease):
-            self._renew(route, key, credential, message)
+            self._listeners.renew(route, key, credential, message)
         elif isinstance(message, Bye):
-            if listener := self._listeners.pop(route, None):
-                listener.seen_s = -math.inf
+            self._listeners.drop(route)
         elif not _may(credential.role, message):
             raise WireError(
                 f"a key of role {credential.role} may not send {message.type!r}", "Use another key"
             )
         elif not self._allowances[key].slots.acquire(blocking=False):
-            raise WireError(f"over {_MAX_REQUESTS} requests under way", "Wait for their replies")
+            raise WireError(f"over {MAX_REQUESTS} requests under way", "Wait for their replies")
         else:
             pool = self._reports if isinstance(message, Report) else self._requests
             work = pool.submit(self._answer, route, credential, message)
@@ -247,50 +189,8 @@ class Server:
             self._reported[credential] = message
         return {}
 
-    def _renew(self, route: bytes, key: str, credential: Credential, message: Lease) -> None:
-        now_s = time.monotonic()
-        self._listeners = {r: one for r, one in self._listeners.items() if _is_live(one)}
-        listener, alarms = self._listeners.get(route), None
-        if listener is None or listener.key != key:
-            if sum(one.key == key for one in self._listeners.values()) >= MAX_LISTENERS:
-                raise WireError(f"over {MAX_LISTENERS} clients use this key", "Give each its own")
-            if credential.role != "door":
-                alarms = self._send_open_alarms(route)
-            listener = self._listeners[route] = _Listener(key, now_s)
-        listener.seen_s, listener.lease = now_s, message.lease
-        listener.proved = message.heard == listener.proof
-        if credential.door is None:
-            self._send(route, Heartbeat(proof=listener.proof, online=False, alarms=alarms))
-            return
-        if message.lease and self._holder(credential.door) is None:
-            self._holders[credential.door] = listener
-        self._send(route, self._heartbeat(credential.door, listener))
-
-    def _send_open_alarms(self, route: bytes) -> tuple[str, ...]:
-        alarms = self._host.open_alarms()
-        for alarm in alarms:
-            self._send(route, alarm)
-        return tuple(alarm.id for alarm in alarms if alarm.id)
-
-    def _heartbeat(self, door: str, listener: _Listener) -> Heartbeat:
-        holder, lockdown = self._holder(door), self._host.locked_down(door)
-        online = holder is listener and listener.proved
-        return Heartbeat(
-            proof=listener.proof,
-            online=online,
-            held=holder is not None and holder is not listener,
-            lockdown=lockdown,
-            stand_open=listener.lease if online and not lockdown and self._host.stands_open(door) else None,
-        )
-
-    def _beat(self) -> None:
-        for route, listener in self._listeners.items():
-            credential = self._host.credential(listener.key)
-            if credential and credential.door is not None:
-                self._send(route, self._heartbeat(credential.door, listener))
-
     def _watch_doors(self) -> None:
-        online = set(filter(self.online, self._holders))
+        online = self._listeners.online_doors()
         for door in sorted(online ^ self._online):
             self._reports.submit(self._tell_of_door, door, door in online)
         self._online = online
@@ -301,37 +201,12 @@ class Server:
         except Exception:
             log.exception("the change at door %s could not be recorded", door)
 
-    def _holder(self, door: str) -> _Listener | None:
-        holder = self._holders.get(door)
-        return holder if holder and holder.lease and _is_live(holder) else None
-
-    def _deliver(self, message: Decision | Alarm | AlarmCleared | Health, decided_s: float) -> None:
-        holder = None
-        if isinstance(message, Decision):
-            self._sequences[message.door] += 1
-            message = message.model_copy(update={"seq": self._sequences[message.door]})
-            if message.outcome == "grant" and time.monotonic() - decided_s <= _SEND_WITHIN_S:
-                holder = self._holder(message.door)
-        for route, listener in self._listeners.items():
-            credential = self._host.credential(listener.key)
-            if credential is None:
-                continue
-            if credential.role != "door" or (
-                isinstance(message, Decision) and message.door == credential.door
-            ):
-                lease = {"lease": listener.lease} if listener is holder else {}
-                self._send(route, message.model_copy(update=lease))
-
     def _send(self, route: bytes, message: Message) -> None:
         self._socket.send_multipart([route, message.encode()])  # a ROUTER drops rather than waits
 
     def _post(self, action: Callable[[], None]) -> None:
         self._outbox.append(action)
         os.eventfd_write(self._wake, 1)
-
-
-def _is_live(listener: _Listener) -> bool:
-    return time.monotonic() - listener.seen_s <= messages.LEASE_LIFE_S
 
 
 def _may(role: Role, message: Request | Report) -> bool:

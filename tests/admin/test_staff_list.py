@@ -49,6 +49,7 @@ def people(staff):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",17", ",17.0"),
+        CLEAN.replace("2027-03-31", "31/03/27"),
         CLEAN.replace(",17", ',="0017"'),
         "Staff list, January\n\n" + CLEAN + ",,,\n\n",
         "Name:,weekly list\n" + CLEAN,

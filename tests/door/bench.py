@@ -10,9 +10,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from edged.wire.host import Credential
 from edged.wire.messages import Decision
 from edged.wire.pairing import Pairing, new_key_pair
-from edged.wire.server import Credential, Server
+from edged.wire.server import Server
 
 STAND_IN = Path(__file__).parent / "gpio_stand_in"
 PYTHONPATH = f"{STAND_IN}:{Path(__file__).parents[2]}"

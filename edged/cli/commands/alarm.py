@@ -4,7 +4,7 @@ import typer
 
 from edged.admin import alarms
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
-from edged.cli.output import print_json, print_table, remark
+from edged.cli.output import print_list, remark
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -15,12 +15,16 @@ app.add_typer(group, name="alarm", help="See and acknowledge alarms.")
 def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the alarms that nobody has acknowledged."""
     found = alarms.open_alarms(open_site(site))
-    for alarm in found if json else ():
-        print_json(alarm.model_dump(exclude={"v", "type"}) | {"door": alarm.door or None})
-    if not json and found:
-        print_table(("id", "time", "alarm"), ((alarm.id, alarm.time, alarm) for alarm in found))
-    elif not json:
+    if not found and not json:
         remark("No alarm is open.")
+        return
+    print_list(
+        found,
+        json,
+        ("id", "time", "alarm"),
+        lambda alarm: (alarm.id, alarm.time, alarm),
+        lambda alarm: alarm.model_dump(exclude={"v", "type"}) | {"door": alarm.door or None},
+    )
 
 
 @group.command()

@@ -6,7 +6,7 @@ import typer
 
 from edged.admin import alerts
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
-from edged.cli.output import print_json, print_table
+from edged.cli.output import print_list
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -28,12 +28,12 @@ def add(
 @group.command("list")
 def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the alerts, without their addresses."""
-    found = alerts.listing(open_site(site))
-    for one in found if json else ():
-        print_json(vars(one))
-    if not json:
-        rows = ((c.name, c.service, ", ".join(c.alarms) or "all", "failing" * c.failing) for c in found)
-        print_table(("name", "service", "alarms", "state"), rows)
+    print_list(
+        alerts.listing(open_site(site)),
+        json,
+        ("name", "service", "alarms", "state"),
+        lambda one: (one.name, one.service, ", ".join(one.alarms) or "all", "failing" * one.failing),
+    )
 
 
 @group.command()

@@ -17,7 +17,7 @@ from edged.cli.options import (
     YesOption,
     open_site,
 )
-from edged.cli.output import print_json, print_table, remark, say
+from edged.cli.output import print_json, print_list, print_rows, remark, say
 from edged.cli.prompts import confirm
 from edged.door.client import Door, Link, Verdict
 from edged.host.signals import stop_on_signal
@@ -60,17 +60,23 @@ def door_add(
 def door_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the doors, with what each one's rule does not stop and the cheapest rule that would."""
     config = open_site(site).config
-    rows = [(name, one, exposure(config, name)) for name, one in config.doors.items()]
-    for name, one, exposed in rows if json else ():
-        print_json({"name": name, "readers": one.readers, "require": one.require} | vars(exposed))
-    if not json:
-        print_table(
-            ("door", "readers", "requires", "does not stop", "a safer rule"),
-            (
-                (name, ", ".join(one.readers), one.require, "; ".join(e.fooled_by), e.cheapest)
-                for name, one, e in rows
-            ),
-        )
+    doors = [
+        {"name": name, "readers": one.readers, "require": one.require} | vars(exposure(config, name))
+        for name, one in config.doors.items()
+    ]
+    print_list(
+        doors,
+        json,
+        ("door", "readers", "requires", "does not stop", "a safer rule"),
+        lambda d: (
+            d["name"],
+            ", ".join(d["readers"]),
+            d["require"],
+            "; ".join(d["fooled_by"]),
+            d["cheapest"],
+        ),
+        dict,
+    )
 
 
 @door.command("remove")
@@ -175,10 +181,7 @@ def reader_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> No
         )
         for name, one in config.readers.items()
     ]
-    for row in rows if json else ():
-        print_json(dict(zip(header, row, strict=True)))
-    if not json:
-        print_table(header, rows)
+    print_rows(header, rows, json)
 
 
 @reader.command("remove")

@@ -1,6 +1,5 @@
 """Keys."""
 
-from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +7,9 @@ from typing import Annotated
 import typer
 
 from edged.admin import keys
+from edged.admin.records import iso
 from edged.cli.options import DEFAULT_SITE, HostOption, JsonOption, SiteOption, open_site
-from edged.cli.output import print_json, print_table
+from edged.cli.output import print_rows
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -24,12 +24,11 @@ class Role(StrEnum):
 @group.command("list")
 def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the keys, revoked ones too."""
-    rows = [(k.name, k.role, k.door, _day(k.created), _day(k.revoked)) for k in keys.listing(open_site(site))]
-    header = ("name", "role", "door", "created", "revoked")
-    if not json:
-        print_table(header, rows)
-    for row in rows if json else ():
-        print_json(dict(zip(header, row, strict=True)))
+    rows = [
+        (k.name, k.role, k.door, iso(k.created), k.revoked and iso(k.revoked))
+        for k in keys.listing(open_site(site))
+    ]
+    print_rows(("name", "role", "door", "created", "revoked"), rows, json)
 
 
 @group.command()
@@ -69,7 +68,3 @@ def rotate_site(site: SiteOption = DEFAULT_SITE) -> None:
     """Replace the site key, under which the store is encrypted. The daemon may keep running."""
     keys.rotate_site_key(open_site(site))
     print("Rotated the site key. Earlier backups hold the old one, and still restore.")
-
-
-def _day(time: float | None) -> str | None:
-    return None if time is None else datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")

@@ -10,7 +10,7 @@ import typer
 from edged.admin import operators, rules
 from edged.admin.rights import Actor
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
-from edged.cli.output import print_json, print_table, remark
+from edged.cli.output import print_json, print_list, remark
 from edged.domain.errors import EdgedError
 
 app = typer.Typer()
@@ -97,10 +97,7 @@ def revoke(name: str, site: SiteOption = DEFAULT_SITE) -> None:
 
 
 def _print(found: list[Actor], json: bool) -> None:
-    for one in found if json else ():
-        print_json(vars(one))
-    if not json:
-        print_table(("name", "role"), ((one.name, one.role) for one in found))
+    print_list(found, json, ("name", "role"), lambda one: (one.name, one.role))
 
 
 def _password() -> str:

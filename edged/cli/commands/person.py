@@ -22,7 +22,7 @@ from edged.cli.options import (
     limit_option,
     open_site,
 )
-from edged.cli.output import print_json, print_table, remark, some
+from edged.cli.output import print_json, print_list, remark, some
 from edged.cli.prompts import confirm
 from edged.domain.errors import EdgedError
 from edged.domain.people import Person
@@ -71,16 +71,13 @@ def list_(
 ) -> None:
     """List everyone, or search."""
     found = records.listing(open_site(site), search)
-    for one in found.records if json else ():
-        print_json(vars(one) | {"enrolments": list(map(vars, one.enrolments))})
-    if not json:
-        print_table(
-            ("name", "employee id", "groups", "has", "from", "until", "state"),
-            (
-                (r.name, r.employee_id, ", ".join(r.groups), _has(r), r.valid_from, r.valid_until, r.state)
-                for r in found.records
-            ),
-        )
+    print_list(
+        found.records,
+        json,
+        ("name", "employee id", "groups", "has", "from", "until", "state"),
+        lambda r: (r.name, r.employee_id, ", ".join(r.groups), _has(r), r.valid_from, r.valid_until, r.state),
+        lambda r: vars(r) | {"enrolments": list(map(vars, r.enrolments))},
+    )
     for id_ in found.damaged:
         remark(f"warning: the record {id_} is damaged. Erase it with `edged person remove {id_}`.")
 

@@ -9,7 +9,7 @@ import typer
 from edged.admin import people, rules
 from edged.admin.site import Site
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, YesOption, open_site
-from edged.cli.output import print_json, print_table, remark, say, some
+from edged.cli.output import print_json, print_list, remark, say, some
 from edged.cli.prompts import confirm
 from edged.domain.errors import EdgedError
 from edged.domain.people import EVERY_DOOR
@@ -61,11 +61,10 @@ def group_remove(name: str, site: SiteOption = DEFAULT_SITE) -> None:
 @groups.command("list")
 def group_list(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the groups."""
-    rows = list(rules.group_sizes(open_site(site)).items())
-    if not json:
-        print_table(("group", "people"), rows)
-    for name, count in rows if json else ():
-        print_json({"name": name, "people": count})
+    sizes = rules.group_sizes(open_site(site))
+    print_list(
+        sizes.items(), json, ("group", "people"), tuple, lambda one: {"name": one[0], "people": one[1]}
+    )
 
 
 @rule.command()

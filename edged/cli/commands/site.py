@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from edged.admin import setup
 from edged.admin.rights import Actor
 from edged.admin.site import Site
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption
@@ -31,6 +30,8 @@ def init(
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Make a site: its configuration, keys and store."""
+    from edged.admin import setup
+
     setup.init(Site(site), simulated=simulated, require=require, time_zone=time_zone)
     say(f"Made the site {site}, with the door front. Start its service or `edged run`, then enrol.")
 

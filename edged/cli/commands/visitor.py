@@ -12,7 +12,7 @@ import typer
 from edged.admin import people, visitors
 from edged.admin.site import Site
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, limit_option, open_site
-from edged.cli.output import print_json, print_table, remark, say
+from edged.cli.output import print_json, print_list, remark, say
 from edged.domain.people import Limit, limit_text, parse_limit
 
 app = typer.Typer()
@@ -71,14 +71,12 @@ def add(
 @group.command("list")
 def list_(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """List the visits that are still on record."""
-    rows = visitors.listing(open_site(site))
-    for row in rows if json else ():
-        print_json(vars(row))
-    if not json:
-        header = ("name", "host", "doors", "from", "until", "state")
-        print_table(
-            header, ((r.name, r.host, ", ".join(r.doors), r.valid_from, r.valid_until, r.state) for r in rows)
-        )
+    print_list(
+        visitors.listing(open_site(site)),
+        json,
+        ("name", "host", "doors", "from", "until", "state"),
+        lambda r: (r.name, r.host, ", ".join(r.doors), r.valid_from, r.valid_until, r.state),
+    )
 
 
 def _end(site: Site, text: str, begins: Limit | None) -> Limit:
