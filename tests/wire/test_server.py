@@ -70,7 +70,7 @@ def test_a_revoked_key_receives_nothing_more_though_it_stays_connected(site, tmp
     site.run("key", "add", "leaked", "--out", tmp_path / "key.json")
     with plain_socket(Pairing.load(tmp_path / "key.json")) as socket:
         socket.send_json({"v": 1, "type": "lease"})
-        assert socket.recv_json()["type"] == "heartbeat"
+        until(lambda: socket.recv_json()["type"] == "heartbeat")  # open alarms come first
         site.run("key", "revoke", "leaked")
         while socket.poll(100):
             socket.recv()
