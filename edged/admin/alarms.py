@@ -1,18 +1,31 @@
 """Seeing and acknowledging alarms."""
 
+import logging
 from datetime import UTC, datetime
 
+from edged.admin import doors
 from edged.admin.site import Site
 from edged.domain import events
-from edged.domain.errors import NotFoundError
+from edged.domain.errors import NotFoundError, UnavailableError
 from edged.store.store import Store
 from edged.wire.messages import Alarm
 
+log = logging.getLogger(__name__)
+
 
 def open_alarms(site: Site) -> list[Alarm]:
+    """On an admin box the other boxes' too, while the hub answers. Their ids are `BOX/ID`."""
     store = site.may("handle alarms")
     store.watch()
-    return [worded(store, alarm) for alarm in store.alarms.open()]
+    found = store.alarms.open()
+    if store.replica.oversees:
+        from edged.admin import overview
+
+        try:
+            found += overview.alarms(site)
+        except UnavailableError as error:
+            log.warning("warning: other boxes' alarms are left out: %s.", error.cause)
+    return [worded(store, alarm) for alarm in sorted(found, key=lambda alarm: alarm.time)]
 
 
 def worded(store: Store, alarm: events.Alarm) -> Alarm:
@@ -32,11 +45,28 @@ def worded(store: Store, alarm: events.Alarm) -> Alarm:
 def acknowledge(site: Site, alarm_id: str) -> events.Alarm:
     """Acknowledging that the store was altered or is old takes it as it stands, and doors open again."""
     store = site.may("handle alarms")
+    if doors.box_of(alarm_id := store.replica.own_name(alarm_id)) and store.replica.joined:
+        return _acknowledge_elsewhere(site, alarm_id)
     known = {alarm.id: alarm for alarm in store.alarms.open()}
     if alarm_id not in known:
-        raise NotFoundError(f"there is no open alarm {alarm_id!r}", "See which are open", "alarm list")
+        raise _unknown(alarm_id)
     alarm = known[alarm_id]
     if alarm.doubts_the_store:
         site.may("change the site").accept()
     store.log(lambda: store.alarms.close(alarm, site.actor.name))
     return alarm
+
+
+def _acknowledge_elsewhere(site: Site, alarm_id: str) -> events.Alarm:
+    from edged.admin import overview
+    from edged.fleet.orders import Order
+
+    for alarm in overview.alarms(site):
+        if alarm.id == alarm_id:
+            overview.order(site, Order(action="acknowledge", subject=alarm_id, actor=site.actor.name))
+            return alarm
+    raise _unknown(alarm_id)
+
+
+def _unknown(alarm_id: str) -> NotFoundError:
+    return NotFoundError(f"there is no open alarm {alarm_id!r}", "See which are open", "alarm list")

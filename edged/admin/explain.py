@@ -1,13 +1,14 @@
 """Decisions in plain words."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from edged.access import risk
 from edged.access.decision import Outcome
 from edged.access.rehearsal import rehearse
 from edged.access.snapshot import Now, Snapshot
+from edged.admin import doors
 from edged.admin.site import Site
 from edged.admin.snapshots import Snapshots
 from edged.domain.errors import NotFoundError
@@ -28,7 +29,8 @@ class Explanation:
 
 def decision(site: Site, id_prefix: str = "") -> Explanation:
     store = site.may("see history")
-    event = store.audit.latest(Filter(kind="decision", id_prefix=id_prefix or None))
+    wanted = Filter(kind="decision", id_prefix=id_prefix or None)
+    event = store.audit.latest(wanted) or _at_another_box(site, wanted)
     if event is None:
         raise NotFoundError(
             "the audit log holds no such decision", "See them", "audit export --kind decision"
@@ -63,9 +65,16 @@ def passages(site: Site, person: Person, door: str | None, at: datetime | None =
     snapshots = Snapshots(site.may("see people")).load(site.config)
     now, held = Now(time.monotonic(), at) if at else site.now(), held_by(site, snapshots, person)
     answers = []
-    for name in [door] if door else site.config.doors:
-        snapshot = snapshots.take(site.config, name, [person.id])
-        answers.append(_passage(site, person, snapshot, rehearse(person, held, snapshot, now), at))
+    for rules in [doors.named(site, door)] if door else doors.every(site).values():
+        name, there = rules.name, now
+        if doors.box_of(name):
+            snapshot = snapshots.elsewhere(rules, doors.policy_at(site, name), person)
+            there = (
+                now if at else replace(now, local=now.local and now.local.astimezone(doors.zone(site, name)))
+            )
+        else:
+            snapshot = snapshots.take(site.config, name, [person.id])
+        answers.append(_passage(site, person, snapshot, rehearse(person, held, snapshot, there), at))
     return answers
 
 
@@ -107,6 +116,20 @@ def _passage(
     return Explanation(allowed, outcome.reason, lines)
 
 
+def _at_another_box(site: Site, wanted: Filter) -> Event | None:
+    if not site.store.replica.oversees:
+        return None
+    from edged.admin import overview
+
+    return next(overview.search(site, wanted), None)
+
+
 def _reported(site: Site, decided: Event) -> str | None:
-    later = site.store.audit.events(Filter(kind="door", after=decided.seq, until=decided.time + 3600))
+    wanted = Filter(decided.time, decided.time + 3600, "door")
+    if "box" in decided.body:
+        from edged.admin import overview
+
+        later = overview.search(site, wanted)
+    else:
+        later = site.store.audit.events(replace(wanted, since=None, after=decided.seq))
     return next((one.body["event"] for one in later if one.body.get("decision") == decided.body["id"]), None)

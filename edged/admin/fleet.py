@@ -1,21 +1,15 @@
 """Administering a fleet. Importing this needs the extra `fleet`."""
 
 import functools
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from edged.admin import audit
 from edged.admin.site import Site
 from edged.domain import names
 from edged.domain.errors import ForbiddenError
-from edged.fleet import connection, follower, joining, sharing, trail
+from edged.fleet import connection, joining, reports, sharing
 from edged.fleet.hub import Hub
-from edged.store.audit import Event, Filter
-from edged.store.shared import BoxRole, Membership
-
-_ONLINE_S = 4 * follower.REPORT_S
+from edged.store.replica.values import BoxRole, Membership
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class FleetStatus:
 
 def init(site: Site, url: str, box: str) -> None:
     store = site.may("change the site")
-    joining.start(store, site.actor.name, url, names.identifier(box, "box"), site.config.doors)
+    joining.start(store, site.actor.name, url, names.identifier(box, "box"), site.config)
     store.acts.relay()
 
 
@@ -62,9 +56,7 @@ def invite(
 
 def join(site: Site, file: Path, *, replace: bool = False) -> Membership:
     store = site.may("change the site")
-    member = joining.join(
-        store, site.actor.name, file, site.config.doors, site.config.false_accept, replace=replace
-    )
+    member = joining.join(store, site.actor.name, file, site.config, replace=replace)
     store.acts.relay()
     store.scrub()
     site.tell_daemon()
@@ -103,41 +95,13 @@ def status(site: Site) -> FleetStatus:
         rows, (head, scrubbed) = hub.boxes(), hub.head()
         newest = {row.name: row for row in sorted(rows, key=lambda row: row.state == "joined")}
         erasures = functools.cache(lambda after: len(hub.erasures(after)))
-        boxes = []
+        boxes, profiles = [], site.store.replica.register.profiles()
         for name, row in sorted(newest.items()):
             joined = row.state == "joined"
             applied = member.revision if name == member.box and not site.running() else row.applied
-            online = joined and row.following and (row.silent_s or 0) < _ONLINE_S
+            online = joined and row.following and (row.silent_s or 0) < reports.ONLINE_S
             pending = 0 if row.state == "invited" else erasures(applied)
             behind = max(0, head - applied)
-            boxes.append(BoxStatus(name, row.role, row.state, online, behind, pending, row.alarms, row.doors))
+            doors = [door.name for door in profiles[name].doors] if name in profiles else []
+            boxes.append(BoxStatus(name, row.role, row.state, online, behind, pending, row.alarms, doors))
         return FleetStatus(boxes, erasures(scrubbed))
-
-
-def events(site: Site, wanted: Filter, flaws: list[str]) -> Iterator[dict[str, Any]]:
-    """Every box's audit rows that have reached the hub, box by box."""
-    store = site.may("see history")
-    if store.replica.membership().role != "admin":
-        raise ForbiddenError("only an admin box reads other boxes' audit rows", "Do it on one")
-    audit.check_kind(wanted)
-    store.acts.relay()
-    with sharing.in_step(store) as exchange:
-        sender, member = trail.Sender(store, exchange.hub), store.replica.membership()
-        while sender.send_some():
-            pass
-        person_of = functools.cache(store.people.by_id)
-        door = wanted.door and member.full_name(wanted.door)
-        for box, event in trail.events(member, exchange.hub, flaws):
-            at = event.body.get("door")
-            if _passes(event, wanted) and door in (None, at, f"{box}/{at}"):
-                yield audit.row(site, event, person_of) | {"box": box}
-
-
-def _passes(event: Event, wanted: Filter) -> bool:
-    return (
-        (wanted.since is None or event.time >= wanted.since)
-        and (wanted.until is None or event.time < wanted.until)
-        and wanted.kind in (None, event.kind)
-        and wanted.person in (None, event.body.get("person"))
-        and wanted.outcome in (None, event.body.get("outcome"))
-    )

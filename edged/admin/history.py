@@ -43,7 +43,7 @@ def page(site: Site, wanted: Filter, cursor: int | None = None, most: int = 50) 
     floor = max(0, before - 1 - _SEARCHED_ROWS)
     events = site.store.audit.between(replace(wanted, after=floor), before, most + 1)
     more = events[most - 1].seq if events[most:] else floor + 1 if floor else None
-    return HistoryPage([_entry(site, event) for event in events[:most]], more)
+    return HistoryPage([entry(site, event) for event in events[:most]], more)
 
 
 def latest(site: Site) -> int:
@@ -53,10 +53,10 @@ def latest(site: Site) -> int:
 def following(site: Site, after: int) -> list[Entry]:
     """The next rows, oldest first."""
     events = site.may("see history").audit.events(Filter(after=after))
-    return [_entry(site, event) for event in itertools.islice(events, _BATCH)]
+    return [entry(site, event) for event in itertools.islice(events, _BATCH)]
 
 
-def _entry(site: Site, event: Event) -> Entry:
+def entry(site: Site, event: Event) -> Entry:
     who = None
     if person_id := event.body.get("person"):
         person = site.store.people.by_id(person_id)

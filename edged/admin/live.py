@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from edged.admin import restricted
+from edged.admin import doors, restricted
 from edged.admin.site import Site
 from edged.domain.errors import EdgedError
 from edged.domain.people import Enrolled
@@ -58,6 +58,14 @@ def present(site: Site, reader: str, path: Path) -> None:
 
 
 def open_door(site: Site, door: str, seconds: float) -> str:
-    """Returns the decision's id."""
-    restricted.check_doors(site.actor, site.may("open doors").rules.read(), [door])
-    return str(site.call(Open(door=door, open_s=seconds))["id"])
+    """Returns the decision's id. Another box's door is opened through the hub, now or not at all."""
+    store = site.may("open doors")
+    request = Open(door=store.replica.own_name(door), open_s=seconds)
+    restricted.check_doors(site.actor, store.rules.read(), [request.door])
+    if not (doors.box_of(request.door) and store.replica.joined):
+        return str(site.call(request)["id"])
+    from edged.admin import overview
+    from edged.fleet.orders import Order
+
+    name = doors.named(site, door).name
+    return overview.order(site, Order(action="open", subject=name, actor=site.actor.name, open_s=seconds))

@@ -6,6 +6,7 @@ from datetime import date
 from typing import TypedDict, Unpack
 
 from edged.access.requirement import Requirement
+from edged.admin.doors import named as door_named
 from edged.admin.site import Site
 from edged.domain import names
 from edged.domain.errors import ConflictError, EdgedError, NotFoundError
@@ -155,11 +156,12 @@ def check(person: Person) -> None:
 def exceptions(site: Site, rule: str, doors: Sequence[str]) -> dict[str, str]:
     """A person's own rule at these doors. With none named: wherever it asks for no fewer factors."""
     config, own = site.config, Requirement.parse(rule)
-    for door in doors:
-        if lacking := [factor for factor in own.factors if factor not in config.rules_at(door).readers]:
-            raise EdgedError(f"door {door} has no {lacking[0]} reader", "Give it one, or choose another rule")
+    chosen = {one.name: one for one in (door_named(site, door) for door in doors)}
+    for name, rules in chosen.items():
+        if lacking := [factor for factor in own.factors if factor not in rules.readers]:
+            raise EdgedError(f"door {name} has no {lacking[0]} reader", "Give it one, or choose another rule")
     fewest = min(map(len, own.alternatives))
-    fitting = doors or [
+    fitting = list(chosen) or [
         name
         for name, door in config.doors.items()
         if config.factors_at(name) >= set(own.factors)

@@ -1,15 +1,20 @@
 """Who came, who is inside, and who can pass."""
 
+import logging
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from edged.access.policy import Policy
 from edged.access.requirement import in_order
-from edged.admin import records
+from edged.admin import doors, records
 from edged.admin.site import Site
+from edged.domain.errors import UnavailableError
 from edged.domain.people import Person, PersonState, limit_text
-from edged.store.audit import Filter
+from edged.store.audit import Event, Filter
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,10 +74,10 @@ def members(site: Site) -> list[Member]:
 
 def attendance(site: Site, day: date) -> list[Attendance]:
     """Everyone who was granted a door on this day, in the order in which they came."""
-    store, zone = site.may("see history"), site.config.zone
+    zone = site.config.zone
     start, end = (datetime.combine(day, at.time(), zone).timestamp() for at in (datetime.min, datetime.max))
     times: dict[str, list[float]] = {}
-    for event in store.audit.events(Filter(start, end, "decision", outcome="grant")):
+    for event in _events(site, Filter(start, end, "decision", outcome="grant")):
         for id_ in filter(None, (event.body.get("companion"), event.body.get("person"))):
             times.setdefault(id_, []).append(event.time)
     return [
@@ -92,8 +97,8 @@ def inside(site: Site) -> list[Inside]:
 
 def access(site: Site, door: str) -> list[Access]:
     """Everyone to whom a rule gives this door, unless they are suspended or their access has ended."""
-    store, rules, now = site.may("see people"), site.config.rules_at(door), site.wall_clock()
-    policy, used = store.policy(), store.doorways.used()
+    store, rules, now = site.may("see people"), doors.named(site, door), site.wall_clock()
+    door, policy, used = rules.name, store.policy(), store.doorways.used()
     enrolled = {(one.person, one.trait) for one in store.enrolments.all()}
 
     def row(person: Person) -> Access:
@@ -122,6 +127,19 @@ def hours(policy: Policy, person: Person, door: str) -> str:
     """When a door that is theirs is so."""
     given = [rule.hours for rule in policy.rules_for(person, door)]
     return "; ".join(filter(None, given)) if given and all(given) else "any time"
+
+
+def _events(site: Site, wanted: Filter) -> Iterable[Event]:
+    """Oldest first. On an admin box, every box's."""
+    store = site.may("see history")
+    if store.replica.oversees:
+        from edged.admin import overview
+
+        try:
+            return sorted(overview.search(site, wanted), key=lambda event: event.time)
+        except UnavailableError as error:
+            log.warning("warning: other boxes' doors are left out: %s.", error.cause)
+    return store.audit.events(wanted)
 
 
 def _who(site: Site, person_id: str) -> tuple[str, str | None]:

@@ -7,6 +7,7 @@ from datetime import date
 
 from edged.access.policy import Opening, Policy, Rule
 from edged.access.schedule import Schedule
+from edged.admin import doors
 from edged.admin.site import Site
 from edged.domain import names
 from edged.domain.errors import EdgedError, NotFoundError
@@ -95,7 +96,7 @@ def set_holidays(site: Site, days: Sequence[date], *, closed: bool) -> None:
 
 
 def set_opening(site: Site, door: str, hours: str, *, first_in: bool) -> Opening:
-    site.config.door(door)
+    door = doors.named(site, door).name
     opening = Opening(door, _hours(hours), first_in)
     with _editing(site) as (store, old):
         store.rules.write(replace(old, openings=(*old.openings, opening)))
@@ -104,6 +105,7 @@ def set_opening(site: Site, door: str, hours: str, *, first_in: bool) -> Opening
 
 
 def remove_opening(site: Site, door: str) -> None:
+    door = site.store.replica.own_name(door)
     with _editing(site) as (store, old):
         if all(one.door != door for one in old.openings):
             raise NotFoundError(f"door {door} has no opening hours", "See which have", "opening list")
@@ -122,14 +124,14 @@ def set_lockdown(site: Site, door: str, *, locked: bool) -> None:
         return
 
     def write() -> None:
-        doors = set(store.doorways.locked())
+        shut = set(store.doorways.locked())
         if locked:
-            doors.add(door)
+            shut.add(door)
         elif door == EVERY_DOOR:
-            doors.clear()
+            shut.clear()
         else:
-            doors = (set(site.config.doors) if EVERY_DOOR in doors else doors) - {door}
-        store.doorways.set_locked(doors)
+            shut = (set(site.config.doors) if EVERY_DOOR in shut else shut) - {door}
+        store.doorways.set_locked(shut)
         site.record("lockdown_on" if locked else "lockdown_off", door=door)
 
     store.log(write)
@@ -166,11 +168,4 @@ def _hours(text: str) -> str:
 
 def _check_door(site: Site, door: str) -> str:
     """Returns its name as this box stores it."""
-    door = site.store.replica.own_name(door)
-    if "/" in door and site.store.replica.joined:
-        from edged.fleet import sharing
-
-        sharing.check_door(site.store, door)
-    elif door != EVERY_DOOR:
-        site.config.door(door)
-    return door
+    return door if door == EVERY_DOOR else doors.named(site, door).name

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterable
 
 from edged.access import risk
+from edged.access.policy import Policy
 from edged.access.requirement import FactorSet
-from edged.access.snapshot import Published, Snapshot
+from edged.access.snapshot import DoorRules, Published, Snapshot
 from edged.config.box import DEFAULT_FUSION, Config
 from edged.domain.errors import EdgedError, UnavailableError
 from edged.domain.factors import TRAITS, Factor, as_trait
@@ -45,7 +46,6 @@ class Snapshots:
             elif store.people.exists(id_):
                 damaged.add(id_)
         since = time.time() - config.inside_hours * 3600
-        lowest: dict[Factor, float] = {trait: DESCRIPTORS[trait].lowest_fmr for trait in TRAITS}
         return Snapshot(
             door=rules,
             policy=store.policy(),
@@ -56,10 +56,21 @@ class Snapshots:
             ),
             used=store.doorways.used(),
             head_count=self._head_count(rules.readers),
-            lowest_fmr=lowest,
+            lowest_fmr=_lowest_fmr(),
             faults=self._faults(config, door),
             rebuilding=frozenset(trait for trait, roster in rosters.items() if roster.backlog),
             published=self._published(config.doors[door].method),
+        )
+
+    def elsewhere(self, rules: DoorRules, policy: Policy, person: Person) -> Snapshot:
+        """Of another box's door, as far as this box knows it."""
+        return Snapshot(
+            door=rules,
+            policy=policy,
+            people={person.id: person},
+            used=self._store.doorways.used(),
+            head_count=self._head_count(rules.readers),
+            lowest_fmr=_lowest_fmr(),
         )
 
     def problem(self, config: Config, door: str) -> EdgedError | None:
@@ -93,3 +104,7 @@ class Snapshots:
             return Published(factors, 1.0, self.matchers.why_missing(name))
         untrained = UnavailableError(f"the method {name} is not trained", "Train it", "train")
         return Published(factors, trained.best_fmr, None if trained.ready else untrained)
+
+
+def _lowest_fmr() -> dict[Factor, float]:
+    return {trait: DESCRIPTORS[trait].lowest_fmr for trait in TRAITS}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from edged.access import risk
 from edged.access.snapshot import Snapshot
-from edged.admin import people
+from edged.admin import doors, people
 from edged.admin.site import Site
 from edged.domain.errors import NotFoundError
 from edged.domain.people import Person, Pin
@@ -68,8 +68,8 @@ def new_pin(site: Site, store: Store, person: Person, *, duress: bool = False) -
 def _pin_digits(site: Site, store: Store, person: Person) -> int:
     """Everyone on the site counts as a holder, so that the first PINs of a roll-out outlast it."""
     holders = store.people.count() + 1
-    doors = map(site.config.rules_at, site.config.doors)
     lengths = (
-        risk.pin_digits(Snapshot(one, head_count=holders), one.requirement_of(person)) for one in doors
+        risk.pin_digits(Snapshot(one, head_count=holders), one.requirement_of(person))
+        for one in doors.every(site).values()
     )
     return max(lengths, default=risk.MIN_PIN_DIGITS)

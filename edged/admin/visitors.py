@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from edged.admin import people, tokens
+from edged.admin import doors, people, tokens
 from edged.admin.site import Site
 from edged.config.box import Config
 from edged.domain.errors import EdgedError
@@ -55,14 +55,14 @@ def add(site: Site, invitation: Invitation) -> Pass:
         raise EdgedError(
             "a visitor needs something to show", "Give them a QR code with --qr, or a PIN with --pin"
         )
-    for door in invitation.doors:
-        rule = site.config.door(door).requirement
+    rules = {one.name: one.requirement for one in (doors.named(site, door) for door in invitation.doors)}
+    for door, rule in rules.items():
         if not any(factors <= given for factors in rule.alternatives):
             raise EdgedError(
                 f"door {door} asks for {rule}, which a visitor's {' and '.join(sorted(given))} cannot meet",
                 f"Add |{'+'.join(sorted(given, reverse=True))} to its `require`, with a reader for that",
             )
-    visit = Visit(tuple(dict.fromkeys(invitation.doors)), invitation.host, invitation.one_use)
+    visit = Visit(tuple(rules), invitation.host, invitation.one_use)
     visitor = replace(
         Person.new(invitation.name), valid_from=invitation.begins, valid_until=invitation.until, visit=visit
     )

@@ -16,12 +16,14 @@ from edged.daemon.devices import Device, Reading
 from edged.daemon.doorkeeper import Doorkeeper
 from edged.daemon.health import ReaderHealth
 from edged.daemon.outages import Outages
+from edged.domain.errors import UnavailableError
 from edged.recognition import tokens
 from edged.recognition.captures import Capture
 from edged.recognition.guided import Guided
 from edged.recognition.warm_up import warm_up
 from edged.traits.base import Refusal
 from edged.wire.messages import Decision
+from edged.wire.status import SiteStatus
 from edged_drivers.events import Entry
 
 log = logging.getLogger(__name__)
@@ -59,6 +61,18 @@ class Core:
             latency_s = time.monotonic() - (capture.frame.taken_s if capture else started_s)
             outcome = "retry" if decision.retry else decision.outcome
             self.health[reader].count(outcome, latency_s, capture.extraction.quality if capture else None)
+
+    def open(self, door: str, open_s: float, actor: str, status: SiteStatus) -> str:
+        """On an administrator's word. Returns the decision's id."""
+        self.config.door(door)
+        if not status.doors[door].online:
+            raise UnavailableError(f"door {door} is not connected", "Start its client, then try again")
+        decision = self.doorkeeper.open(door, open_s, actor)
+        if decision.outcome != "grant":
+            raise UnavailableError(
+                "the audit log cannot be written, so the door stays shut", "Find the cause", "doctor"
+            )
+        return decision.id
 
     def sync(self, config: Config | None = None) -> None:
         """Load what the configuration needs, and take up the store's changes."""

@@ -39,7 +39,7 @@ class Daemon:
     def run(self) -> None:
         """On the main thread, until `stop` is set."""
         signal.signal(signal.SIGHUP, self._want_reload)
-        core, upkeep, wire_stop = self._core, Upkeep(self._core, self._stop), threading.Event()
+        core, upkeep, wire_stop = self._core, Upkeep(self._core, self._stop, self._status), threading.Event()
         wire = threading.Thread(target=self._server.serve, args=(wire_stop,), name="wire", daemon=True)
         self._prepare()
         if self._stop.is_set():

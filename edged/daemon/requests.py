@@ -10,7 +10,7 @@ from edged.admin import enrolling
 from edged.daemon import previews, simulation
 from edged.daemon.core import Core
 from edged.domain import names
-from edged.domain.errors import ConflictError, EdgedError, NotFoundError, UnavailableError
+from edged.domain.errors import ConflictError, EdgedError, NotFoundError
 from edged.domain.events import EventKind
 from edged.recognition.enrolment import Enroller
 from edged.recognition.guided import TOUCHES, Guided
@@ -72,17 +72,7 @@ class Requests:
         self._core.sync()
 
     def _open(self, request: messages.Open, actor: str) -> Body:
-        self._core.config.door(request.door)
-        if not self._status().doors[request.door].online:
-            raise UnavailableError(
-                f"door {request.door} is not connected", "Start its client, then try again"
-            )
-        decision = self._core.doorkeeper.open(request.door, request.open_s, actor)
-        if decision.outcome != "grant":
-            raise UnavailableError(
-                "the audit log cannot be written, so the door stays shut", "Find the cause", "doctor"
-            )
-        return {"id": decision.id}
+        return {"id": self._core.open(request.door, request.open_s, actor, self._status())}
 
     def _reset(self, request: messages.Reset, actor: str) -> None:
         self._core.config.reader(request.reader)

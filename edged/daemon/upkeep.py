@@ -11,6 +11,7 @@ from edged.daemon.core import Core
 from edged.domain.errors import EdgedError
 from edged.domain.factors import TRAITS
 from edged.store import inspection
+from edged.wire.status import SiteStatus
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,9 @@ class _StoppedError(Exception):
 class Upkeep:
     """Several threads: chores may wait for an import, alerts for a server, and training takes minutes."""
 
-    def __init__(self, core: Core, stop: threading.Event) -> None:
+    def __init__(self, core: Core, stop: threading.Event, status: Callable[[], SiteStatus]) -> None:
         self._core = core
+        self._status = status
         self._stop = stop
         self._complaints: dict[str, str] = {}
         self._failed_at: dict[str, int] = {}
@@ -124,9 +126,10 @@ class Upkeep:
 
     def _follow(self) -> None:
         if self._core.store.replica.joined:
+            from edged.daemon.fleet_host import FleetHost
             from edged.fleet.follower import Follower
 
-            Follower(self._core.store, lambda: self._core.config.doors, self._stop).run()
+            Follower(self._core.store, FleetHost(self._core, self._status), self._stop).run()
 
     def _inspect(self) -> None:
         """Records are read each hour, and their tally is checked as often as its share of a core allows."""

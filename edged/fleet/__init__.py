@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from edged.store.replica import Share
+from edged.store.replica.replica import Share
 from edged.store.store import Store
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from edged.domain.errors import EdgedError, ForbiddenError
 from edged.fleet.errors import HubError, RefusedError
-from edged.store.shared import Address, Login
+from edged.store.replica.values import Address, Login
 
 try:
     import psycopg

@@ -8,7 +8,8 @@ from edged.domain.errors import ConflictError
 from edged.fleet import sealing
 from edged.fleet.hub import Hub, News
 from edged.fleet.sealing import Row
-from edged.store.shared import Item, Lockdowns, Membership
+from edged.store.replica import register
+from edged.store.replica.values import Item, Lockdowns, Membership
 from edged.store.store import Store
 
 _TRIES = 20
@@ -47,6 +48,11 @@ class Exchange:
                 if (member.fleet, member.revision) == (seen.fleet, seen.revision):  # or the news is stale
                     return self._take(member, ahead, items)
 
+    def peek(self) -> Membership:
+        """With the newest keys and lock-downs. It needs no turn at the records."""
+        seen = self._replica.membership()
+        return self._open(seen, self.hub.news(seen, urgent=True))[0]
+
     def recall_lockdowns(self) -> None:
         """Read them all again, since the file that holds them may have been replaced by an older copy."""
         self._read_lockdowns(self.pull(), 0)
@@ -65,6 +71,8 @@ class Exchange:
             if mark := self.hub.change(member, [sealing.seal(member, item, revision) for item in items]):
                 for item in items:
                     member = _learn(member, item, revision)
+                    if item.kind in register.KINDS:
+                        self._replica.register.put(item)
                 self._lock(member, [(item, revision) for item in items], sent=True)
                 self._replica.remember(member.but(revision=revision, mark=mark))
                 return
@@ -99,10 +107,9 @@ class Exchange:
     def swap_lockdowns(self) -> None:
         """Take and send lock-downs alone. It needs no turn at the records, so no import holds it up."""
         for _ in range(_TRIES):
-            seen = self._replica.membership()
-            ahead, _items = self._open(seen, self.hub.news(seen, urgent=True))
-            if seen.role != "admin" and self._replica.lockdowns().unsent:
-                self._replica.change_lockdowns(seen, _without_repeats)
+            ahead = self.peek()
+            if ahead.role != "admin" and self._replica.lockdowns().unsent:
+                self._replica.change_lockdowns(ahead, _without_repeats)
             items = [Item(kind="lockdown", id=door) for door in self._replica.lockdowns().unsent]
             if not items:
                 return
@@ -182,9 +189,6 @@ def _without_repeats(old: Lockdowns) -> Lockdowns:
 
 
 def _learn(member: Membership, item: Item, revision: int) -> Membership:
-    if item.kind == "box":
-        others = {login: peer for login, peer in member.peers.items() if login != item.id}
-        return member.but(peers=others | ({item.id: item.peer} if item.peer else {}))
     if item.kind == "key" and (sealed := item.sealed_keys.get(member.login.user)):
         return member.but(keys=member.keys | {revision: sealing.unseal_with(member.private, sealed)})
     return member

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import resources
+from typing import NamedTuple
 
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError
 from edged.fleet.connection import BULK_PATIENCE_S, PATIENCE_S, Connection
 from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
 from edged.fleet.sealing import Row
-from edged.store.shared import BoxRole, Login, Membership
+from edged.store.replica.values import BoxRole, Login, Membership
 
 VERSION = 1
 _OLDEST_SERVER = 150_000
@@ -36,9 +37,17 @@ class BoxRow:
     state: str
     silent_s: float | None
     applied: int
-    doors: list[str]
     alarms: int
     following: bool  # its daemon is connected
+
+
+class AuditRow(NamedTuple):
+    box: str
+    incarnation: str
+    seq: int
+    revision: int
+    arrival: int
+    sealed: bytes
 
 
 def check_version(version: int) -> None:
@@ -145,7 +154,7 @@ class Hub(Connection):
     def boxes(self) -> list[BoxRow]:
         """Oldest first. Invitations that have lapsed are left out."""
         rows = self.run(
-            "SELECT login, name, role, state, extract(epoch FROM now() - seen)::float8, applied, doors, "
+            "SELECT login, name, role, state, extract(epoch FROM now() - seen)::float8, applied, "
             "alarms, login IN (SELECT usename FROM pg_stat_activity WHERE application_name = 'follower') "
             "FROM edged.boxes WHERE state <> 'invited' OR expires > now() ORDER BY expires"
         )
@@ -164,8 +173,29 @@ class Hub(Connection):
         used = "(SELECT sum(numbackends) FROM pg_stat_database)"
         return int(self.run(f"SELECT current_setting('max_connections')::int - {used}")[0][0])
 
-    def report(self, applied: int, doors: Sequence[str], alarms: int) -> None:
-        self.run("SELECT edged.report(%s, %s::text[], %s)", applied, list(doors), alarms)
+    def report(self, applied: int, alarms: int, sealed: bytes) -> None:
+        self.run("SELECT edged.report(%s, %s, %s)", applied, alarms, sealed)
+
+    def reports(self, box: str | None) -> list[tuple[str, float, bytes]]:
+        """Each with its box and its age in seconds."""
+        return self.run(
+            "SELECT name, extract(epoch FROM now() - seen)::float8, sealed FROM edged.boxes "
+            "JOIN edged.reports USING (login) WHERE state = 'joined' AND name = coalesce(%s, name)",
+            box,
+        )
+
+    def order(self, id_: str, box: str, sealed: bytes, valid_s: float) -> None:
+        self.run("SELECT edged.give_order(%s, %s, %s, %s)", id_, box, sealed, valid_s)
+
+    def take_orders(self) -> list[tuple[str, bytes, float]]:
+        return self.run("SELECT * FROM edged.take_orders()")
+
+    def answer(self, id_: str, sealed: bytes) -> None:
+        self.run("SELECT edged.answer(%s, %s)", id_, sealed)
+
+    def answer_to(self, id_: str) -> tuple[bool, bytes | None]:
+        """Whether its box has taken the order, and the answer if there is one yet."""
+        return next(iter(self.run("SELECT taken, answer FROM edged.orders WHERE id = %s", id_)), (True, None))
 
     def last_logged(self, box: str, incarnation: str) -> int:
         sql = "SELECT coalesce(max(seq), 0) FROM edged.audit WHERE box = %s AND incarnation = %s"
@@ -174,13 +204,11 @@ class Hub(Connection):
     def log(self, incarnation: str, revision: int, rows: dict[int, bytes]) -> None:
         self.run("SELECT edged.log(%s, %s, %s, %b)", incarnation, revision, list(rows), list(rows.values()))
 
-    def audit(self, after: tuple[str, str, int]) -> list[tuple[str, str, int, int, bytes]]:
-        return self.run(
-            "SELECT box, incarnation, seq, revision, sealed FROM edged.audit "
-            f"WHERE (box, incarnation, seq) > (%s, %s, %s) ORDER BY 1, 2, 3 LIMIT {_AUDIT_PAGE}",
-            *after,
-            patience_s=6 * PATIENCE_S,
-        )
+    def audit_after(self, last: tuple[str, str, int], received_since: float) -> list[AuditRow]:
+        return self._audit("(box, incarnation, seq) > (%s, %s, %s) ORDER BY 1, 2, 3", received_since, *last)
+
+    def audit_before(self, arrival: int | None, received_since: float) -> list[AuditRow]:
+        return self._audit("arrival < %s ORDER BY arrival DESC", received_since, arrival or 2**62)
 
     def invite(self, login: Login, box: str, role: BoxRole, welcome: bytes, valid_s: float) -> None:
         verifier = self.verifier(login.user, login.password)
@@ -210,6 +238,11 @@ class Hub(Connection):
 
     def listen(self) -> None:
         self.run("SET application_name = follower; LISTEN edged")
+
+    def _audit(self, where: str, *values: object) -> list[AuditRow]:
+        sql = f"SELECT {', '.join(AuditRow._fields)} FROM edged.audit WHERE received >= to_timestamp(%s)"
+        rows = self.run(f"{sql} AND {where} LIMIT {_AUDIT_PAGE}", *values, patience_s=6 * PATIENCE_S)
+        return [AuditRow(*row) for row in rows]
 
     def _rows(self, where: str, *values: object, patience_s: float = PATIENCE_S) -> list[Row]:
         sql = f"SELECT {_ROW.format('o.sealed')} FROM {_OBJECTS}"

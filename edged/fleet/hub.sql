@@ -19,13 +19,12 @@ CREATE TABLE edged.boxes (
     welcome bytea,  -- the box's keys, sealed under a secret that only its invitation holds
     seen timestamptz,
     applied bigint NOT NULL DEFAULT 0,
-    doors text[] NOT NULL DEFAULT '{}',
     alarms integer NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX ON edged.boxes (name) WHERE state = 'joined';
 
 CREATE TABLE edged.objects (
-    kind text NOT NULL CHECK (kind IN ('person', 'enrolment', 'policy', 'lockdown', 'box', 'key')),
+    kind text NOT NULL CHECK (kind IN ('person', 'enrolment', 'policy', 'lockdown', 'box', 'profile', 'key')),
     id text COLLATE "C" NOT NULL,
     parent text COLLATE "C",
     revision bigint NOT NULL,
@@ -53,8 +52,23 @@ CREATE TABLE edged.audit (
     incarnation text NOT NULL,
     seq bigint NOT NULL,
     revision bigint NOT NULL,  -- says which of the fleet's keys it is under
+    arrival bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
     sealed bytea NOT NULL,
+    received timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (box, incarnation, seq)
+);
+CREATE INDEX ON edged.audit (received);
+
+CREATE TABLE edged.reports (login name PRIMARY KEY REFERENCES edged.boxes, sealed bytea NOT NULL);
+
+-- A crash or a restore empties it, which drops the orders that were under way.
+CREATE UNLOGGED TABLE edged.orders (
+    id text PRIMARY KEY,
+    box text NOT NULL,
+    expires timestamptz NOT NULL,
+    sealed bytea NOT NULL,
+    taken boolean NOT NULL DEFAULT false,
+    answer bytea
 );
 
 CREATE FUNCTION edged.me() RETURNS edged.boxes
@@ -81,6 +95,10 @@ ALTER TABLE edged.boxes ENABLE ROW LEVEL SECURITY;
 ALTER TABLE edged.objects ENABLE ROW LEVEL SECURITY;
 ALTER TABLE edged.secrets ENABLE ROW LEVEL SECURITY;
 ALTER TABLE edged.audit ENABLE ROW LEVEL SECURITY;
+ALTER TABLE edged.reports ENABLE ROW LEVEL SECURITY;
+ALTER TABLE edged.orders ENABLE ROW LEVEL SECURITY;
+CREATE POLICY admins ON edged.reports FOR SELECT USING ((SELECT (edged.me()).role) = 'admin');
+CREATE POLICY admins ON edged.orders FOR SELECT USING ((SELECT (edged.me()).role) = 'admin');
 CREATE POLICY members ON edged.fleet FOR SELECT USING ((SELECT (edged.me()).role) IS NOT NULL);
 CREATE POLICY members ON edged.history FOR SELECT USING ((SELECT (edged.me()).role) IS NOT NULL);
 CREATE POLICY members ON edged.boxes FOR SELECT USING ((SELECT (edged.me()).role) IS NOT NULL);
@@ -110,6 +128,7 @@ BEGIN
         WHERE CASE n.kind
             WHEN 'lockdown' THEN
                 starts_with(n.id, me.name || '/') AND (o.id IS NULL OR o.removed OR o.author = me.login)
+            WHEN 'profile' THEN n.id = me.name
             WHEN 'person' THEN me.role = 'enrol' AND o.id IS NULL AND NOT n.removed
             WHEN 'enrolment' THEN me.role = 'enrol' AND (o.id IS NULL OR n.removed)
         END IS NOT TRUE
@@ -138,17 +157,41 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     me edged.boxes := edged.require('door', 'enrol', 'admin');
 BEGIN
-    INSERT INTO edged.audit SELECT me.name, log.incarnation, n.seq, log.revision, n.sealed
+    INSERT INTO edged.audit (box, incarnation, seq, revision, sealed)
+        SELECT me.name, log.incarnation, n.seq, log.revision, n.sealed
         FROM unnest(seqs, bodies) AS n (seq, sealed) ON CONFLICT DO NOTHING;
 END $$;
 
-CREATE FUNCTION edged.report(applied bigint, doors text[], alarms integer) RETURNS void
+CREATE FUNCTION edged.report(applied bigint, alarms integer, sealed bytea) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET synchronous_commit = off AS $$
 BEGIN
     PERFORM edged.require('door', 'enrol', 'admin');
-    UPDATE edged.boxes SET (seen, applied, doors, alarms) = (now(), report.applied, report.doors, report.alarms)
+    UPDATE edged.boxes SET (seen, applied, alarms) = (now(), report.applied, report.alarms)
         WHERE login = session_user;
+    INSERT INTO edged.reports VALUES (session_user, report.sealed)
+        ON CONFLICT (login) DO UPDATE SET sealed = excluded.sealed;
 END $$;
+
+CREATE FUNCTION edged.give_order(id text, box text, sealed bytea, valid_s float8) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM edged.require('admin');
+    DELETE FROM edged.orders WHERE expires < now() - interval '1 minute';
+    INSERT INTO edged.orders VALUES (id, box, now() + make_interval(secs => valid_s), sealed);
+    NOTIFY edged;
+END $$;
+
+-- Each is given out once, with the seconds that it has left.
+CREATE FUNCTION edged.take_orders() RETURNS TABLE (id text, sealed bytea, left_s float8)
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    UPDATE edged.orders SET taken = true WHERE box = (edged.me()).name AND NOT taken AND expires > now()
+    RETURNING id, sealed, extract(epoch FROM expires - now())::float8
+$$;
+
+CREATE FUNCTION edged.answer(id text, answer bytea) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    UPDATE edged.orders o SET answer = answer.answer WHERE o.id = answer.id AND box = (edged.me()).name
+$$;
 
 -- Not for boxes. `verifier` is a SCRAM verifier, so that no password reaches the server's log.
 CREATE FUNCTION edged.admit(login name, box text, role text, verifier text, welcome bytea, valid_s float8)
@@ -228,8 +271,9 @@ END $$;
 
 -- Only a box's login may use the schema, so PUBLIC here means the boxes.
 REVOKE ALL ON FUNCTION edged.admit, edged.cut_off FROM PUBLIC;
-GRANT SELECT ON edged.fleet, edged.history, edged.objects, edged.secrets, edged.audit TO PUBLIC;
-GRANT SELECT (login, name, role, state, expires, seen, applied, doors, alarms) ON edged.boxes TO PUBLIC;
+GRANT SELECT ON edged.fleet, edged.history, edged.objects, edged.secrets, edged.audit, edged.reports,
+    edged.orders TO PUBLIC;
+GRANT SELECT (login, name, role, state, expires, seen, applied, alarms) ON edged.boxes TO PUBLIC;
 DO $$ BEGIN
     EXECUTE format('REVOKE ALL ON DATABASE %I FROM PUBLIC', current_database());
 END $$;

@@ -1,23 +1,24 @@
 """Starting a fleet, and boxes coming and going."""
 
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from edged.access.policy import Policy
+from edged.config.box import Config
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
 from edged.domain.ids import new_id
-from edged.fleet import connection, merging, sealing, trail
+from edged.fleet import connection, merging, profiles, reports, sealing, trail
 from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
 from edged.fleet.sharing import in_step
 from edged.host import files
 from edged.store import crypto
-from edged.store.shared import Address, BoxRole, Item, Lockdowns, Login, Membership, Peer, Value
+from edged.store.replica.values import Address, BoxRole, Item, Lockdowns, Login, Membership, Peer, Value
 from edged.store.store import Store
 
 _BATCH_BYTES = 8 << 20
@@ -40,7 +41,7 @@ class Welcome(Value):
     shared_secret: bytes
 
 
-def start(store: Store, actor: str, url: str, box: str, doors: Collection[str]) -> None:
+def start(store: Store, actor: str, url: str, box: str, config: Config) -> None:
     """Make the hub and send it all that the site holds. If that fails, both stay as they were."""
     owner, replica = connection.parse(url), store.replica
     _check_single(store)
@@ -69,7 +70,7 @@ def start(store: Store, actor: str, url: str, box: str, doors: Collection[str]) 
             with suppress(EdgedError):
                 as_owner.destroy()
             raise
-    _announce(store, doors)
+    _announce(store, config)
 
 
 def invite(
@@ -102,9 +103,7 @@ def invite(
         file.write(invitation.model_dump_json(indent=2).encode())
 
 
-def join(
-    store: Store, actor: str, file: Path, doors: Collection[str], risk: float, *, replace: bool
-) -> Membership:
+def join(store: Store, actor: str, file: Path, config: Config, *, replace: bool) -> Membership:
     """The site's own people are merged with the fleet's. `replace` erases them, and its rules."""
     invitation, replica = _read(file), store.replica
     _check_single(store)
@@ -128,7 +127,7 @@ def join(
             _enter(store, member, "join")
             hub.accept(login)
             try:
-                merging.merge(store, hub, own, risk)
+                merging.merge(store, hub, own, config.false_accept)
             except ConflictError:
                 hub.decline(invitation.login, found[1])
                 raise
@@ -136,7 +135,7 @@ def join(
         raise spent from None
     finally:
         store.people.retag()
-    _announce(store, doors)
+    _announce(store, config)
     return member
 
 
@@ -148,20 +147,23 @@ def revoke(store: Store, actor: str, box: str) -> None:
     with Hub(member.login) as hub:
         hub.revoke(box)
         exchange, boxes = Exchange(store, hub), hub.boxes()
-        known = {one.name for one in boxes} | {peer.name for peer in exchange.pull().peers.values()}
+        exchange.pull()
+        register = store.replica.register
+        known = {one.name for one in boxes} | {peer.name for peer in register.peers().values()}
         if box not in known:
             raise NotFoundError.among("box", box, known)
         cut_off = {one.login for one in boxes if one.state in ("revoked", "left")}
 
         def new_key(member: Membership) -> list[Item]:
-            gone = {login for login, peer in member.peers.items() if peer.name == box or login in cut_off}
+            gone = {login for login, peer in register.peers().items() if peer.name == box or login in cut_off}
             key = crypto.new_key()
             sealed = {
                 login: sealing.seal_to(peer.public, key)
-                for login, peer in member.peers.items()
+                for login, peer in register.peers().items()
                 if login not in gone
             }
             tombstones = [Item(kind="box", id=login, removed=True) for login in gone]
+            tombstones.append(Item(kind="profile", id=box, removed=True))
             return [*tombstones, Item(kind="key", id=new_id("k"), sealed_keys=sealed)]
 
         with store.replica.following(actor):
@@ -181,9 +183,9 @@ def leave(store: Store, actor: str, *, force: bool) -> None:
                     "Invite another admin box first, or add --force",
                 )
             exchange.catch_up()
-            sender = trail.Sender(store, exchange.hub)
-            while sender.send_some():
-                pass
+            trail.Sender(store, exchange.hub).send_all()
+            with store.replica.following(actor):
+                exchange.send(lambda _: [Item(kind="profile", id=member.box, removed=True)])
             exchange.hub.leave()
     except HubError as error:
         if not force:
@@ -198,18 +200,20 @@ def leave(store: Store, actor: str, *, force: bool) -> None:
 
 def _enter(store: Store, member: Membership, how: str) -> None:
     """The site's lock-downs stay, at its own doors."""
-    store.replica.remember(member)
+    store.replica.enter(member)
     store.replica.change_lockdowns(
         member, lambda _: Lockdowns(unsent=frozenset(f"{member.box}/{at}" for at in store.doorways.locked()))
     )
     store.acts.add("fleet_join", fleet=member.fleet, name=member.box, role=member.role, by=how)
 
 
-def _announce(store: Store, doors: Collection[str]) -> None:
+def _announce(store: Store, config: Config) -> None:
     try:
         with in_step(store) as exchange:
             exchange.catch_up()
-            exchange.hub.report(store.replica.membership().revision, sorted(doors), len(store.alarms.open()))
+            profiles.publish(store, exchange, config)
+            member, report = store.replica.membership(), reports.Report(alarms=tuple(store.alarms.open()))
+            reports.send(exchange.hub, member, member.revision, report)
     except HubError as error:
         raise HubError(f"this box is in the fleet, but {error.cause}", "Its daemon will catch up") from None
 

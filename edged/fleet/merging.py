@@ -8,7 +8,7 @@ from edged.domain.factors import TRAITS
 from edged.domain.people import Person
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
-from edged.store.shared import Membership
+from edged.store.replica.values import Membership
 from edged.store.store import Store
 
 _OR_REPLACE = "or add --replace to erase this site's people and rules"

@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from pydantic import ValidationError
 
 from edged.store import crypto
 from edged.store.crypto import DamageError
-from edged.store.shared import Item, Membership
+from edged.store.replica.values import Item, Membership, Value
 
 _PUBLIC_BYTES = 32
+V = TypeVar("V", bound=Value)
 
 
 class Row(NamedTuple):
@@ -49,6 +50,20 @@ def unseal(member: Membership, row: Row) -> Item | None:
     inner = all(part.id == item.id for part in (item.person, item.enrolment) if part)
     agrees = (item.kind, _hub_id(member, item), item.removed) == (row.kind, row.id, row.removed)
     return item if inner and agrees else None
+
+
+def seal_note(member: Membership, about: tuple[str, ...], note: Value) -> bytes:
+    """For what passes through the hub outside its changes, such as a report. It is under the newest key."""
+    context = json.dumps([member.fleet, *about])
+    return crypto.seal(member.keys[max(member.keys)], context, note.model_dump_json().encode())
+
+
+def unseal_note(member: Membership, about: tuple[str, ...], sealed: bytes, model: type[V]) -> V | None:
+    context = json.dumps([member.fleet, *about])
+    try:
+        return model.model_validate_json(crypto.unseal(member.keys[max(member.keys)], context, sealed))
+    except (DamageError, ValidationError):
+        return None
 
 
 def public_key(private: bytes) -> bytes:

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
+from edged.domain.errors import ConflictError, EdgedError, ForbiddenError
 from edged.domain.people import EVERY_DOOR
 from edged.fleet import sealing
 from edged.fleet.errors import HubError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
-from edged.store.replica import Name, Share
-from edged.store.shared import Item, Membership
+from edged.store.replica.replica import Name, Share
+from edged.store.replica.values import Item, Membership
 from edged.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,20 @@ def in_step(store: Store) -> Iterator[Exchange]:
         exchange.pull()
         exchange.send_unsent()
         yield exchange
+
+
+@contextmanager
+def looking(store: Store) -> Iterator[tuple[Hub, Membership]]:
+    """A connection and the newest keys, for reading. It does not wait while the records are being changed."""
+    with Hub(store.replica.membership().login) as hub:
+        exchange = Exchange(store, hub)
+        yield hub, exchange.peek() if store.replica.busy else exchange.pull()
+
+
+def refresh(store: Store) -> None:
+    """Take up other boxes' changes, if the hub is there."""
+    with suppress(HubError), looking(store):
+        pass
 
 
 @contextmanager
@@ -118,20 +132,6 @@ def _lockdown_name(member: Membership, door: str) -> str:
     if "/" in (own := member.own_name(door)):
         raise ForbiddenError(f"a {member.role} box locks down only its own doors", "Do it on an admin box")
     return f"{member.box}/{own}"
-
-
-def check_door(store: Store, door: str) -> None:
-    """Another box's door. While the hub is away, only the box's name can be checked."""
-    member, box = store.replica.membership(), door.partition("/")[0]
-    try:
-        with in_step(store) as exchange:
-            live = [one for one in exchange.hub.boxes() if one.state == "joined"]
-    except HubError:
-        if box not in (boxes := {peer.name for peer in member.peers.values()}):
-            raise NotFoundError.among("box", box, boxes) from None
-        return
-    if door not in (doors := [f"{one.name}/{name}" for one in live for name in one.doors]):
-        raise NotFoundError.among("door", door, doors)
 
 
 def _attempt(exchange: Exchange, items: list[Item]) -> EdgedError | None:

@@ -30,7 +30,7 @@ from edged.store.marks import Mark
 from edged.store.models import Models
 from edged.store.operators import Operators
 from edged.store.people import People
-from edged.store.replica import Replica
+from edged.store.replica.replica import Replica
 from edged.store.rules import Rules
 from edged.store.signed import SignedRows
 

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from edged.fleet import sharing
+from edged.fleet import reports, sharing
 from tests.fleet.cluster import PROGRAMS, Cluster, Proxy
 
 
@@ -13,6 +13,20 @@ def cluster(tool):
         pytest.skip("needs Debian's package postgresql")
     with Cluster("fsync=off") as server:
         yield server
+
+
+class Bare:
+    """A follower's host that has no devices. It keeps the orders that it is given."""
+
+    def __init__(self, site):
+        self.config, self.orders = site.config, []
+
+    def status(self):
+        return None
+
+    def obey(self, order):
+        self.orders.append(order)
+        return "done"
 
 
 class Fleet:
@@ -51,7 +65,8 @@ class Fleet:
             store = rig.site.store
             with sharing.in_step(store) as exchange:
                 exchange.catch_up()
-                exchange.hub.report(store.replica.membership().revision, ["front"], 0)
+                member = store.replica.membership()
+                reports.send(exchange.hub, member, member.revision, reports.Report())
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from edged.admin.site import Site
 from edged.domain.people import Person
 from edged.fleet.follower import Follower
 from tests.fleet.cluster import Cluster
+from tests.fleet.conftest import Bare
 
 FORK = multiprocessing.get_context("fork")
 CHANGES = 20
@@ -51,7 +52,7 @@ def joined(first, name):
 
 
 def follow(site, stop):
-    Follower(Site(site.folder).store, list, stop).run()
+    Follower(Site(site.folder).store, Bare(site), stop).run()
 
 
 def spread_ms(cluster, folder, boxes):

@@ -15,7 +15,8 @@ from edged.recognition.roster import Roster
 from edged.recognition.tokens import holders
 from edged.store import inspection
 from edged.store.enrolments import StoredFrame
-from edged.store.shared import Lockdowns
+from edged.store.replica.values import Lockdowns
+from tests.fleet.conftest import Bare
 from tests.rig import picture, until
 
 PICTURE = b"the pixels of a fingerprint"
@@ -230,7 +231,7 @@ def test_a_restored_hub_is_noticed_and_the_fleet_starts_again_with_its_removals(
     fleet.cluster.copy(backup, fleet.database)
     lagging.run("card", "add", "Ben", 1)  # it takes the number that the removal had
     lagging.run("card", "add", "Ben", 2)
-    follower.Follower(b.site.store, list, Once()).run()
+    follower.Follower(b.site.store, Bare(b.site), Once()).run()
     assert alarms(b) == ["hub_diverged"] and not person(b, "Ben")
     assert "old copy" in a.fails("person", "add", "Cy")
     for rig in (a, lagging):
@@ -262,7 +263,7 @@ def test_a_lockdown_neither_waits_for_an_import_nor_spoils_it(fleet):
     a, b, stop = fleet.start(), fleet.add("b", "admin"), threading.Event()
     with ThreadPoolExecutor() as pool:
         try:
-            pool.submit(follower.Follower(b.site.store, list, stop).run)
+            pool.submit(follower.Follower(b.site.store, Bare(b.site), stop).run)
             until(lambda: fleet.status()["b"]["online"])
             importing, busy = a.site, b.site.store
             with importing.changing("change rules") as store, busy.replica.following():

@@ -11,11 +11,11 @@ from edged.fleet import sealing
 from edged.fleet.errors import HubError, RefusedError
 from edged.fleet.hub import Hub
 from edged.fleet.joining import Invitation
-from edged.store.shared import Item
+from edged.store.replica.values import Item
 from tests.fleet.cluster import PASSWORD
 from tests.rig import free_port
 
-TABLES = ("fleet", "history", "boxes", "objects", "secrets", "audit")
+TABLES = ("fleet", "history", "boxes", "objects", "secrets", "audit", "reports", "orders")
 
 
 def member(rig):
@@ -74,10 +74,15 @@ def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
     a.audit("--fleet")
     b = fleet.add("b", role)
     for line in ("person suspend Ada", "group add staff", "fleet revoke a", "audit export --fleet"):
-        assert "admin box" in b.fails(*line.split()).replace("Do it on one", "admin box")
+        assert "admin box" in b.fails(*line.split())
     me = member(b)
     names = [("person", ada.id), ("policy", "grouped:"), ("lockdown", "a/front"), ("lockdown", "*")]
-    names += [("key", "k"), ("box", "x"), *[("person", "new"), ("enrolment", "new")] * (role == "door")]
+    names += [
+        ("key", "k"),
+        ("box", "x"),
+        ("profile", "a"),
+        *[("person", "new"), ("enrolment", "new")] * (role == "door"),
+    ]
     with Hub(me.login) as hub:
         for kind, id_ in names:
             with pytest.raises(ForbiddenError):
@@ -85,7 +90,8 @@ def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
         for statement in (
             *(f"DELETE FROM edged.{table}" for table in TABLES),
             "UPDATE edged.boxes SET role = 'admin'",
-            "INSERT INTO edged.audit VALUES ('a', '', 99, 0, '')",
+            "INSERT INTO edged.audit (box) VALUES ('a')",
+            "SELECT edged.give_order('o', 'a', '', 9)",
             "SELECT welcome FROM edged.boxes",
             "SELECT edged.revoke('a')",
             "SELECT edged.cut_off('x', 'revoked')",

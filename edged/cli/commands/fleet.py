@@ -1,5 +1,6 @@
 """Several boxes that share their people through a hub. Each command imports psycopg only when it runs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -110,6 +111,34 @@ def status(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
 
 
 @fleet.command()
+def doors(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """Show every box's doors."""
+    from edged.admin import overview
+
+    _print([asdict(door) for door in overview.every_door(open_site(site))], json)
+
+
+@fleet.command()
+def readers(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """Show every box's readers, as each box last reported them."""
+    from edged.admin import overview
+
+    rows = [
+        {
+            "reader": f"{box.box}/{name}",
+            "trait": reader.trait,
+            "door": reader.door and f"{box.box}/{reader.door}",
+            "ready": box.online and reader.ready,
+            "problem": (reader.fault or reader.warning) if box.online else "its box is not online",
+            **reader.counts,
+        }
+        for box in overview.health(open_site(site))
+        for name, reader in (box.status.readers if box.status else {}).items()
+    ]
+    _print(rows, json)
+
+
+@fleet.command()
 def revoke(box: str, site: SiteOption = DEFAULT_SITE) -> None:
     """Cut a box off at once, and replace the fleet's key."""
     from edged.admin import fleet
@@ -137,3 +166,13 @@ def scrub(hub: HubOption, site: SiteOption = DEFAULT_SITE) -> None:
 
     fleet.scrub(open_site(site), hub)
     print("The hub's files no longer hold the keys of people who were removed. Its backups may.")
+
+
+def _print(rows: Sequence[Mapping[str, object]], json: bool) -> None:
+    for row in rows if json else ():
+        print_json(row)
+    if rows and not json:
+        cells = (
+            [("no", "yes")[one] if isinstance(one, bool) else one for one in row.values()] for row in rows
+        )
+        print_table([key.replace("_", " ") for key in rows[0]], cells)

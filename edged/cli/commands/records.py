@@ -78,9 +78,17 @@ def export(
 
 
 @audit.command()
-def verify(site: SiteOption = DEFAULT_SITE) -> None:
+def verify(
+    fleet: Annotated[bool, typer.Option("--fleet", help="Also every box's rows at the hub.")] = False,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
     """Check that no row of the audit log was edited, dropped, added or moved."""
     print(f"The audit log is whole: {audit_log.verify(open_site(site))} rows.")
+    if fleet:
+        from edged.admin import overview
+
+        for box, count in overview.verify(open_site(site)).items():
+            print(f"The hub's copy of box {box} is whole: {count} rows.")
 
 
 @app.command()
@@ -129,10 +137,10 @@ def restore(
 
 
 def _export_fleet(site: Site, wanted: audit_log.Filter, json: bool) -> None:
-    from edged.admin import fleet
+    from edged.admin import overview
 
     flaws = list[str]()
-    rows = fleet.events(site, wanted, flaws)
+    rows = overview.events(site, wanted, flaws)
     if not json:
         write_csv(sys.stdout, ("box", *_COLUMNS, "details"), ([row.pop("box"), *_cells(row)] for row in rows))
     for row in rows:

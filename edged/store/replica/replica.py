@@ -15,7 +15,8 @@ from edged.store.database import Database
 from edged.store.enrolments import Enrolment, StoredFrame, context
 from edged.store.keyring import Keyring
 from edged.store.people import People
-from edged.store.shared import Item, Kind, Lockdowns, Membership, Restriction, Unsent, Value
+from edged.store.replica import register
+from edged.store.replica.values import Item, Kind, Lockdowns, Membership, Profile, Restriction, Unsent, Value
 from edged.store.signed import SignedRows
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Replica:
         self._log = log
         self._rules = rules
         self._key = store.keyring.secret("fleet")
+        self.register = register.Register(records, self._key)
 
     @property
     def joined(self) -> bool:
@@ -63,6 +65,21 @@ class Replica:
     def may_remove(self) -> bool:
         return not self.joined or self.membership().role == "admin"
 
+    @property
+    def oversees(self) -> bool:
+        """Whether this is an admin box of a fleet."""
+        return self.joined and self.membership().role == "admin"
+
+    def others(self) -> dict[str, Profile]:
+        """The fleet's other boxes, by name."""
+        found = self.register.profiles() if self.joined else {}
+        return {box: one for box, one in found.items() if box != self.membership().box}
+
+    def enter(self, member: Membership) -> None:
+        """Become one of a fleet. In a transaction."""
+        self._db.run(register.TABLE)
+        self.remember(member)
+
     def audit_held_before(self) -> float:
         """The hub has had the audit rows from before this time for a while. No others may be retired."""
         return float(self._store.note(HELD_NOTE) or 0) - _HELD_S if self.joined else math.inf
@@ -77,6 +94,7 @@ class Replica:
     def forget(self) -> None:
         """Become a single box, with all that it holds."""
         self._db.run("DELETE FROM meta WHERE name = 'fleet'")
+        self._db.run("DELETE FROM fleet_register")
 
     def shared_secret(self) -> bytes:
         with self._store.reading():
@@ -208,6 +226,8 @@ class Replica:
                 self._take_enrolment(item.enrolment, item.but(frames=()) if member.role == "door" else item)
             elif item.kind == "policy":
                 self._take_policy(member, item)
+            elif item.kind in register.KINDS:
+                self.register.put(item)
 
     def erase(self, person_id: str) -> None:
         if self._store.people.exists(person_id):

@@ -7,11 +7,12 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from edged.access.policy import Opening, Rule
+from edged.access.snapshot import DoorRules
 from edged.domain.people import EVERY_DOOR, Limit, Person
 from edged.store.enrolments import Enrolment
 
 BoxRole = Literal["door", "enrol", "admin"]
-Kind = Literal["person", "enrolment", "policy", "lockdown", "box", "key"]
+Kind = Literal["person", "enrolment", "policy", "lockdown", "box", "profile", "key"]
 
 
 class Value(BaseModel):
@@ -24,6 +25,16 @@ class Value(BaseModel):
 class Peer(Value):
     name: str
     public: bytes  # X25519; a new fleet key is sealed to it
+
+
+class Profile(Value):
+    """What a box tells the others of itself. Its doors have their bare names."""
+
+    login: str
+    time_zone: str
+    audit_days: int
+    doors: tuple[DoorRules, ...]
+    exits: bool  # it has a reader that sees people go out
 
 
 class Item(Value):
@@ -40,6 +51,7 @@ class Item(Value):
     rule: Rule | None = None
     opening: Opening | None = None
     peer: Peer | None = None
+    profile: Profile | None = None
     sealed_keys: dict[str, bytes] = {}  # by login
 
 
@@ -110,7 +122,6 @@ class Membership(Value):
     login: Login
     private: bytes  # X25519
     keys: dict[int, bytes]  # each by the revision after which it is used
-    peers: dict[str, Peer] = {}  # by login
     revision: int = 0  # all is applied up to here, new enrolments apart
     mark: bytes = b""  # the hub's hash at that revision
     enrolled: tuple[int, str] = (0, "")  # the revision and id of the last enrolment that was taken up

@@ -1,0 +1,55 @@
+"""The doors that an operation may name: this box's by their names, and in a fleet the others' as BOX/DOOR."""
+
+import zoneinfo
+from dataclasses import replace
+
+from edged.access.policy import Policy
+from edged.access.snapshot import DoorRules
+from edged.admin.site import Site
+from edged.domain.errors import NotFoundError
+from edged.domain.people import EVERY_DOOR
+
+
+def every(site: Site) -> dict[str, DoorRules]:
+    """Other boxes' are as they last described them, so the hub is not asked."""
+    found = {name: site.config.rules_at(name) for name in site.config.doors}
+    for box, profile in site.store.replica.others().items():
+        named = (replace(door, name=f"{box}/{door.name}") for door in profile.doors)
+        found |= {door.name: door for door in named}
+    return found
+
+
+def named(site: Site, text: str) -> DoorRules:
+    """Its `name` is the one that this box stores."""
+    replica = site.store.replica
+    name = replica.own_name(text)
+    if box_of(name) is None or not replica.joined:
+        return site.config.rules_at(name)
+    if name not in every(site):
+        from edged.fleet import sharing
+
+        sharing.refresh(site.store)
+    known = every(site)
+    if name not in known:
+        raise NotFoundError.among("door", text, map(replica.membership().full_name, known))
+    return known[name]
+
+
+def box_of(name: str) -> str | None:
+    """Of a door or an alarm that is another box's."""
+    box, slash, _ = name.partition("/")
+    return box if slash else None
+
+
+def zone(site: Site, door: str) -> zoneinfo.ZoneInfo:
+    profile = site.store.replica.others().get(box_of(door) or "")
+    return zoneinfo.ZoneInfo(profile.time_zone) if profile else site.config.zone
+
+
+def policy_at(site: Site, door: str) -> Policy:
+    """With the lock-downs that hold at this door's box."""
+    policy, box = site.store.policy(), box_of(door)
+    if box is None:
+        return policy
+    locked = not site.store.replica.lockdowns().locked.isdisjoint((EVERY_DOOR, f"{box}/*", door))
+    return replace(policy, locked=(door,) * locked)

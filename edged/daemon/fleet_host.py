@@ -1,0 +1,34 @@
+"""The daemon as its fleet sees it. Importing this needs the extra `fleet`."""
+
+from collections.abc import Callable
+
+from edged.config.box import Config
+from edged.daemon.core import Core
+from edged.domain import names
+from edged.domain.errors import ForbiddenError
+from edged.fleet.orders import Order
+from edged.wire.messages import MAX_OPEN_S
+from edged.wire.status import SiteStatus
+
+
+class FleetHost:
+    def __init__(self, core: Core, status: Callable[[], SiteStatus]) -> None:
+        self._core = core
+        self.status = status
+
+    @property
+    def config(self) -> Config:
+        return self._core.config
+
+    def obey(self, order: Order) -> str:
+        actor = names.printable(order.actor)
+        if order.action == "open":
+            return self._core.open(order.subject, min(order.open_s, MAX_OPEN_S), actor, self.status())
+        store = self._core.store
+        for alarm in (one for one in store.alarms.open() if one.id == order.subject):
+            if alarm.doubts_the_store:
+                raise ForbiddenError(
+                    "that alarm doubts the store, which has to be checked there", "Acknowledge it at that box"
+                )
+            store.alarms.close(alarm, actor)
+        return order.subject

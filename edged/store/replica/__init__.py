@@ -1,0 +1,1 @@
+"""The store as one copy among a fleet's."""

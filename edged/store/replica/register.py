@@ -1,0 +1,46 @@
+"""The fleet's own objects as this box holds them, such as the other boxes and their doors."""
+
+from edged.store import crypto
+from edged.store.database import Database
+from edged.store.replica.values import Item, Kind, Peer, Profile
+
+TABLE = """CREATE TABLE IF NOT EXISTS fleet_register (
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    sealed BLOB NOT NULL,
+    PRIMARY KEY (kind, id)
+) WITHOUT ROWID"""
+KINDS: tuple[Kind, ...] = ("box", "profile")
+
+
+class Register:
+    def __init__(self, records: Database, key: bytes) -> None:
+        self._db = records
+        self._key = key
+
+    def get(self, kind: Kind, id_: str) -> Item | None:
+        sealed = self._db.value("SELECT sealed FROM fleet_register WHERE kind = ? AND id = ?", kind, id_)
+        return sealed and self._open(kind, id_, sealed)
+
+    def all(self, kind: Kind) -> list[Item]:
+        rows = self._db.run("SELECT id, sealed FROM fleet_register WHERE kind = ?", kind).fetchall()
+        return [self._open(kind, *row) for row in rows]
+
+    def put(self, item: Item) -> None:
+        """In a transaction."""
+        self._db.run("DELETE FROM fleet_register WHERE kind = ? AND id = ?", item.kind, item.id)
+        if not item.removed:
+            body = item.model_dump_json(exclude_defaults=True).encode()
+            sealed = crypto.seal(self._key, f"{item.kind}/{item.id}", body)
+            self._db.run("INSERT INTO fleet_register VALUES (?, ?, ?)", item.kind, item.id, sealed)
+
+    def peers(self) -> dict[str, Peer]:
+        """By login: the boxes that were invited and have not been revoked."""
+        return {item.id: item.peer for item in self.all("box") if item.peer}
+
+    def profiles(self) -> dict[str, Profile]:
+        """By name: the boxes that have joined."""
+        return {item.id: item.profile for item in self.all("profile") if item.profile}
+
+    def _open(self, kind: Kind, id_: str, sealed: bytes) -> Item:
+        return Item.model_validate_json(crypto.unseal(self._key, f"{kind}/{id_}", sealed))
