@@ -46,6 +46,8 @@ class Policy:
     locked: tuple[str, ...] = ()  # doors in lock-down
     in_doubt: bool = False  # the store was altered or is an old copy, so a restriction may be missing
     restricted: tuple[str, ...] = ()  # groups that only an administrator may give out
+    cut_off: bool = False  # the box has not heard from its fleet for longer than the site allows
+    offline_group: str | None = None  # the only one that is admitted then
 
     def locked_down(self, door: str) -> bool:
         return door in self.locked or EVERY_DOOR in self.locked
@@ -84,13 +86,16 @@ def judge(policy: Policy, person: Person, door: str, local: datetime | None) -> 
         return Ruling("lockdown", f"door {door} is in lock-down")
     if person.suspended:
         return Ruling("suspended", "the person is suspended")
+    if policy.cut_off and names.key(policy.offline_group or "") not in map(names.key, person.groups):
+        admitted = f"only group {policy.offline_group}" if policy.offline_group else "nobody"
+        return Ruling("cut_off", f"this box has been cut off for too long, and admits {admitted}")
     return _by_dates(person, local) or _by_rules(policy, person, door, local)
 
 
 def stands_open(policy: Policy, door: str, local: datetime | None, last_entry: datetime | None) -> bool:
     """Whether the door is to be unlocked now. `last_entry` is when it last let a member of staff in."""
     opening = next((one for one in policy.openings if one.door == door), None)
-    if opening is None or local is None or policy.in_doubt or policy.locked_down(door):
+    if opening is None or local is None or policy.in_doubt or policy.cut_off or policy.locked_down(door):
         return False
     for span in Schedule.parse(opening.hours).spans:
         day = span.started_on(local)

@@ -7,7 +7,7 @@ from edged.access.policy import Policy
 from edged.access.snapshot import DoorRules
 from edged.admin.site import Site
 from edged.domain.errors import NotFoundError
-from edged.domain.people import EVERY_DOOR
+from edged.domain.people import EVERY_DOOR, Person
 
 
 def every(site: Site) -> dict[str, DoorRules]:
@@ -44,6 +44,14 @@ def box_of(name: str) -> str | None:
 def zone(site: Site, door: str) -> zoneinfo.ZoneInfo:
     profile = site.store.replica.others().get(box_of(door) or "")
     return zoneinfo.ZoneInfo(profile.time_zone) if profile else site.config.zone
+
+
+def person_at(site: Site, door: str, person: Person) -> Person:
+    """Without what this door's box has taken from them."""
+    bar = site.store.replica.register.bar(box, person.id) if (box := box_of(door)) else None
+    if bar is None:
+        return person
+    return replace(bar.laid_over(person), suspended=person.suspended or bar.suspended or bar.removed)
 
 
 def policy_at(site: Site, door: str) -> Policy:

@@ -66,15 +66,17 @@ def passages(site: Site, person: Person, door: str | None, at: datetime | None =
     now, held = Now(time.monotonic(), at) if at else site.now(), held_by(site, snapshots, person)
     answers = []
     for rules in [doors.named(site, door)] if door else doors.every(site).values():
-        name, there = rules.name, now
+        name, there, known = rules.name, now, doors.person_at(site, rules.name, person)
         if doors.box_of(name):
-            snapshot = snapshots.elsewhere(rules, doors.policy_at(site, name), person)
+            snapshot = snapshots.elsewhere(rules, doors.policy_at(site, name), known)
             there = (
                 now if at else replace(now, local=now.local and now.local.astimezone(doors.zone(site, name)))
             )
         else:
             snapshot = snapshots.take(site.config, name, [person.id])
-        answers.append(_passage(site, person, snapshot, rehearse(person, held, snapshot, there), at))
+        answers.append(
+            _passage(site, person, snapshot, rehearse(known, _still(held, known), snapshot, there), at)
+        )
     return answers
 
 
@@ -114,6 +116,12 @@ def _passage(
     ):
         lines.append("An enrolment whose pictures are damaged does not count; enrol it again.")
     return Explanation(allowed, outcome.reason, lines)
+
+
+def _still(held: dict[Factor, float], there: Person) -> dict[Factor, float]:
+    """Without the kinds of token that the door's box has taken from them."""
+    tokens = {"card": there.cards, "pin": there.pins, "qr": there.code}
+    return {factor: fmr for factor, fmr in held.items() if tokens.get(factor, True)}
 
 
 def _at_another_box(site: Site, wanted: Filter) -> Event | None:

@@ -13,7 +13,7 @@ from edged.admin import audit, doors, history
 from edged.admin.site import Site
 from edged.domain.errors import ForbiddenError
 from edged.domain.events import Alarm
-from edged.fleet import orders, reports, sharing, trail
+from edged.fleet import orders, passages, reports, sharing, trail
 from edged.fleet.hub import Hub
 from edged.fleet.orders import Order
 from edged.fleet.trail import Logged
@@ -83,6 +83,14 @@ def alarms(site: Site) -> list[Alarm]:
         for alarm in one.report.alarms
         if box != member.box and alarm.alarm != "box_silent"  # each admin box raises its own
     ]
+
+
+def take_passages(site: Site) -> None:
+    """Learn who came in and went out at the other boxes, as a running daemon does by itself."""
+    with _trail(site, Filter()) as (hub, member):
+        watch = passages.Watch(site.store, hub, everyone=True)
+        while watch.take_some(member):
+            pass
 
 
 def order(site: Site, given: Order) -> str:

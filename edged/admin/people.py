@@ -116,6 +116,10 @@ def add(site: Site, name: str, **settings: Unpack[Settings]) -> Person:
 
 
 def change(site: Site, person_id: str, name: str | None = None, **settings: Unpack[Settings]) -> Person:
+    if "suspended" in settings and site.may("change people").replica.oversees:
+        from edged.admin import fleet
+
+        fleet.suspending(site, person_id, suspended=settings["suspended"])
     with site.changing("change people") as store:
         before = current(store, person_id)
         person = _with(site, before if name is None else replace(before, name=names.clean(name)), settings)
@@ -181,6 +185,10 @@ def rules_by_door(site: Site, person: Person) -> dict[str, Requirement]:
 
 def remove(site: Site, person_ids: Sequence[str]) -> None:
     """Erase people for good, whether their records are sound or damaged."""
+    if site.may("change people").replica.oversees:
+        from edged.fleet import sharing
+
+        sharing.hurry(site.store, site.actor.name, person_ids, remove=True)
     with site.changing("change people") as store:
         traces = [id_ for person_id in person_ids for id_ in (person_id, *store.enrolments.ids_of(person_id))]
         for person_id in filter(store.people.exists, person_ids):

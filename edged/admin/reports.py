@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -90,7 +91,12 @@ def attendance(site: Site, day: date) -> list[Attendance]:
 
 def inside(site: Site) -> list[Inside]:
     """Those who came in within `inside_hours`, and whom no reader has seen go out."""
-    came = site.may("see history").doorways.inside(time.time() - site.config.inside_hours * 3600)
+    if site.may("see history").replica.oversees:
+        from edged.admin import overview
+
+        with _or_own_doors():
+            overview.take_passages(site)
+    came = site.store.doorways.inside(time.time() - site.config.inside_hours * 3600)
     rows = (Inside(*_who(site, id_), _clock(site, at, "%Y-%m-%d %H:%M")) for id_, at in came.items())
     return sorted(rows, key=lambda row: row.name.casefold())
 
@@ -117,9 +123,8 @@ def access(site: Site, door: str) -> list[Access]:
         lacks = "|".join(dict.fromkeys(gaps)) if all(gaps) else ""
         return Access(person.name, person.employee_id, person.state(now), str(rule), lacks, when, until)
 
-    allowed = (
-        person for person in store.people.all() if policy.gives(person, door) and person.id not in used
-    )
+    everyone = (doors.person_at(site, door, person) for person in store.people.all())
+    allowed = (person for person in everyone if policy.gives(person, door) and person.id not in used)
     return [row(person) for person in allowed if person.state(now) in ("active", "not_yet_valid")]
 
 
@@ -135,11 +140,17 @@ def _events(site: Site, wanted: Filter) -> Iterable[Event]:
     if store.replica.oversees:
         from edged.admin import overview
 
-        try:
+        with _or_own_doors():
             return sorted(overview.search(site, wanted), key=lambda event: event.time)
-        except UnavailableError as error:
-            log.warning("warning: other boxes' doors are left out: %s.", error.cause)
     return store.audit.events(wanted)
+
+
+@contextmanager
+def _or_own_doors() -> Iterator[None]:
+    try:
+        yield
+    except UnavailableError as error:
+        log.warning("warning: passages at other boxes' doors may be missing: %s.", error.cause)
 
 
 def _who(site: Site, person_id: str) -> tuple[str, str | None]:

@@ -118,9 +118,9 @@ def set_lockdown(site: Site, door: str, *, locked: bool) -> None:
     store = site.may("change rules")
     _check_door(site, door)
     if store.replica.joined:
-        from edged.fleet import sharing
+        from edged.fleet import lockdowns
 
-        (sharing.lock_down if locked else sharing.end_lockdown)(store, site.actor.name, door)
+        (lockdowns.begin if locked else lockdowns.end)(store, site.actor.name, door)
         return
 
     def write() -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from edged.access import risk
 from edged.access.policy import Policy
@@ -37,18 +38,18 @@ class Snapshots:
         return self
 
     def take(self, config: Config, door: str, person_ids: Iterable[str] = ()) -> Snapshot:
-        store, rules, rosters = self._store, config.rules_at(door), self.matchers.rosters
+        store, rules, rosters = self._store, self._rules(config, door), self.matchers.rosters
         people: dict[str, Person] = {}
-        damaged = set()
+        damaged, held = set(), store.doorways.held()
         for id_ in person_ids:
             if person := store.people.by_id(id_):
-                people[id_] = person
+                people[id_] = replace(person, suspended=True) if id_ in held else person
             elif store.people.exists(id_):
                 damaged.add(id_)
         since = time.time() - config.inside_hours * 3600
         return Snapshot(
             door=rules,
-            policy=store.policy(),
+            policy=self.policy(config),
             people=people,
             damaged=frozenset(damaged),
             inside=frozenset(
@@ -61,6 +62,13 @@ class Snapshots:
             rebuilding=frozenset(trait for trait, roster in rosters.items() if roster.backlog),
             published=self._published(config.doors[door].method),
         )
+
+    def policy(self, config: Config) -> Policy:
+        """The store's, under this box's limit on being cut off from its fleet."""
+        policy, replica = self._store.policy(), self._store.replica
+        if config.offline_hours and replica.joined and replica.contact.away_s() > config.offline_hours * 3600:
+            return replace(policy, cut_off=True, offline_group=config.offline_group)
+        return policy
 
     def elsewhere(self, rules: DoorRules, policy: Policy, person: Person) -> Snapshot:
         """Of another box's door, as far as this box knows it."""
@@ -80,6 +88,15 @@ class Snapshots:
             return problem
         digits = self._store.people.shortest_pin() if "pin" in snapshot.door.requirement.factors else None
         return risk.short_pins(snapshot, digits) if digits else None
+
+    def _rules(self, config: Config, door: str) -> DoorRules:
+        """Anti-passback denies nobody who may have gone out unseen by this box. It still raises its alarm."""
+        rules, replica = config.rules_at(door), self._store.replica
+        if rules.passback == "deny" and not (
+            replica.contact.knows_who_left() if replica.joined else config.sees_exits
+        ):
+            return replace(rules, passback="alarm")
+        return rules
 
     def _head_count(self, factors: FactorSet) -> int:
         revision = self._store.changes.revision(*TRAITS, *["person"] * ("pin" in factors))

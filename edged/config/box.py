@@ -135,6 +135,9 @@ class Config(Table):
     visitor_hours: Annotated[float, Field(ge=0, le=8760)] = 24.0
     visit_record_days: Annotated[int, Field(ge=0, le=36_500)] = 0
     inside_hours: Annotated[float, Field(gt=0, le=168)] = 16.0
+    exits_elsewhere: bool = False
+    offline_hours: Annotated[float, Field(gt=0, le=87_600)] | None = None
+    offline_group: Annotated[str, Field(min_length=1)] | None = None
     site_key: str | None = None
     readers: dict[Identifier, ReaderConfig] = Field(default_factory=dict)
     doors: dict[Identifier, DoorConfig] = Field(default_factory=dict)
@@ -142,6 +145,10 @@ class Config(Table):
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(self.time_zone)
+
+    @property
+    def sees_exits(self) -> bool:
+        return any(reader.direction == "out" for reader in self.readers.values())
 
     def door_of(self, reader: str) -> str | None:
         return next((name for name, door in self.doors.items() if reader in door.readers), None)
@@ -195,6 +202,12 @@ class Config(Table):
         return name
 
     @model_validator(mode="after")
+    def _offline_group_has_an_age(self) -> Self:
+        if self.offline_group and not self.offline_hours:
+            raise Mistake("offline_group has no effect by itself", "Set `offline_hours` as well")
+        return self
+
+    @model_validator(mode="after")
     def _each_touch_has_one_door(self) -> Self:
         for name, door in self.doors.items():
             for reader in door.readers:
@@ -205,10 +218,10 @@ class Config(Table):
                         f"reader {reader} serves the doors {other} and {name}, so one touch would open both",
                         "Give each door its own reader",
                     )
-            if door.passback != "off" and all(one.direction == "in" for one in self.readers.values()):
+            if door.passback != "off" and not (self.sees_exits or self.exits_elsewhere):
                 raise Mistake(
                     f"door {name} has anti-passback, but no reader sees anyone go out",
-                    'Give one `direction = "out"`',
+                    'Give one `direction = "out"`, or in a fleet set `exits_elsewhere = true`',
                 )
         scanners = {n: r for n, r in self.readers.items() if r.device == "scanner" and not r.simulated}
         for name, one in scanners.items():

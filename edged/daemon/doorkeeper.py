@@ -63,7 +63,7 @@ class Doorkeeper:
         return self._announcer.announce(door, None, Outcome("opened_by_admin"), open_s=open_s, actor=actor)
 
     def stands_open(self, config: Config, name: str) -> bool:
-        rules, local = self._store.policy(), self._site.now(config).local
+        rules, local = self._snapshots.policy(config), self._site.now(config).local
         return name in config.doors and policy.stands_open(rules, name, local, self._doors[name].last_entry)
 
     def reset(self, config: Config, reader: str) -> None:

@@ -20,6 +20,9 @@ class FleetHost:
     def config(self) -> Config:
         return self._core.config
 
+    def sync(self) -> None:
+        self._core.matchers.sync()
+
     def obey(self, order: Order) -> str:
         actor = names.printable(order.actor)
         if order.action == "open":

@@ -34,6 +34,7 @@ class Upkeep:
         self._complaints: dict[str, str] = {}
         self._failed_at: dict[str, int] = {}
         self._jumped = False
+        self._keeper: Callable[[], None] | None = None
         self._whole = True
         self._tally_due_s = self._inspection_due_s = 0.0
         periods_s: dict[str, dict[Callable[[], None], float]] = {
@@ -49,6 +50,7 @@ class Upkeep:
             "heartbeat": {Heartbeat(core.store).beat: 5.0},
             "learning": {self._rebuild: 0.5, self._learn: 0.5, self._inspect: 2.0},
             "fleet": {self._follow: 0.25},
+            "hub": {self._keep_hub: 5.0},
         }
         self._threads = [
             threading.Thread(target=self._repeat, args=(work,), name=name, daemon=True)
@@ -130,6 +132,13 @@ class Upkeep:
             from edged.fleet.follower import Follower
 
             Follower(self._core.store, FleetHost(self._core, self._status), self._stop).run()
+
+    def _keep_hub(self) -> None:
+        if self._core.store.replica.oversees:
+            from edged.fleet.keeping import Keeper
+
+            self._keeper = self._keeper or Keeper(self._core.store).keep
+            self._keeper()
 
     def _inspect(self) -> None:
         """Records are read each hour, and their tally is checked as often as its share of a core allows."""

@@ -6,7 +6,8 @@ from typing import Literal, get_args
 AlarmKind = Literal[
     "duress", "forced", "held_open", "passback", "reader_down", "door_down", "tampering", "rollback",
     "damage", "backup_failed", "clash", "clock", "config",
-    "hub_lost", "hub_diverged", "fleet_forgery", "box_silent",
+    "hub_lost", "hub_diverged", "fleet_forgery", "box_silent", "fleet_conflict", "local_restriction",
+    "offline_limit",
 ]  # fmt: skip
 INCIDENTS: frozenset[AlarmKind] = frozenset({"duress", "forced", "held_open", "passback"})
 """Each of these is an alarm of its own. The others are conditions, with one open alarm for each."""
@@ -18,7 +19,8 @@ EventKind = Literal[
     "group_add", "group_remove", "rule_set", "rule_remove", "holiday_add", "holiday_remove", "opening_set",
     "opening_remove", "lockdown_on", "lockdown_off", "key_add", "key_revoke", "site_key_rotate",
     "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove", "reader_reset",
-    "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave",
+    "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave", "fleet_repair", "fleet_lift", "fleet_hurry",
+    "fleet_move",
     "simulate_fault", "preview",
     "group_restrict", "operator_add", "operator_change", "operator_remove", "token_add", "token_revoke",
     "login", "login_failed", "logout", "alert_add", "alert_remove", "heartbeat_set", "checks_run",

@@ -2,10 +2,12 @@
 
 import contextlib
 import ipaddress
+import math
 import os
 import socket
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +25,7 @@ except ImportError:
 CONNECT_S = 3
 PATIENCE_S = 5.0
 BULK_PATIENCE_S = 300.0
+_GUARD_S = 1.0  # a wait may pass its limit by this much
 _REFUSALS = ("password authentication failed", "not permitted to log in")  # a failed connection has no code
 
 
@@ -87,6 +90,10 @@ class Connection:
                 autocommit=True,
                 prepare_threshold=None,
             )
+        self._deadline_s = math.inf
+        self._closed = threading.Event()
+        line = socket.socket(fileno=os.dup(self._connection.fileno()))
+        threading.Thread(target=self._guard, args=(line,), name="hub guard", daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -96,41 +103,33 @@ class Connection:
 
     def close(self) -> None:
         self._connection.close()
+        self._closed.set()
 
     def run(self, sql: str, *values: object, patience_s: float = PATIENCE_S) -> list[tuple[Any, ...]]:
-        with self._translated(), self._limited(patience_s):
-            cursor = self._connection.execute(sql, values or None, binary=bool(values))
-            return cursor.fetchall() if cursor.description else []
+        self._deadline_s = time.monotonic() + patience_s
+        try:
+            with self._translated():
+                cursor = self._connection.execute(sql, values or None, binary=bool(values))
+                return cursor.fetchall() if cursor.description else []
+        finally:
+            self._deadline_s = math.inf
 
-    def verifier(self, user: str, password: str) -> str:
+    def verifier(self, login: Login) -> str:
         """What the server keeps in place of a password."""
-        return self._connection.pgconn.encrypt_password(
-            password.encode(), user.encode(), b"scram-sha-256"
-        ).decode()
+        secret, user = login.password.encode(), login.user.encode()
+        return self._connection.pgconn.encrypt_password(secret, user, b"scram-sha-256").decode()
 
-    def wait(self, timeout_s: float) -> None:
-        """Until something may have changed. Any box can notify, so what a notification says is not read."""
+    def wait(self, timeout_s: float) -> bool:
+        """True if something may have changed. Any box can notify, so what a notification says is not read."""
         with self._translated():
-            for _ in self._connection.notifies(timeout=timeout_s, stop_after=1):
-                pass
+            return bool(list(self._connection.notifies(timeout=timeout_s, stop_after=1)))
 
-    @contextlib.contextmanager
-    def _limited(self, patience_s: float) -> Iterator[None]:
+    def _guard(self, line: socket.socket) -> None:
         """A stalled connection reports nothing by itself, so its socket is shut."""
-
-        def shut() -> None:
-            with contextlib.suppress(OSError):
-                line.shutdown(socket.SHUT_RDWR)
-
-        with socket.socket(fileno=os.dup(self._connection.fileno())) as line:
-            timer = threading.Timer(patience_s, shut)
-            timer.daemon = True
-            timer.start()
-            try:
-                yield
-            finally:
-                timer.cancel()
-                timer.join()
+        with line, contextlib.suppress(OSError):
+            while not self._closed.wait(_GUARD_S):
+                if time.monotonic() > self._deadline_s:
+                    line.shutdown(socket.SHUT_RDWR)
 
     @contextlib.contextmanager
     def _translated(self) -> Iterator[None]:

@@ -3,27 +3,29 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 from typing import Protocol
 
 from edged.config.box import Config
 from edged.domain.errors import EdgedError
-from edged.fleet import profiles, reports, trail
+from edged.fleet import locks, owing, passages, profiles, reports, sharing, trail
 from edged.fleet.errors import OtherHistoryError, RefusedError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
 from edged.fleet.orders import Desk, Order
 from edged.fleet.reports import REPORT_S, Report
-from edged.store.replica.replica import HELD_NOTE
-from edged.store.replica.values import Membership
+from edged.store.crypto import StoreError
+from edged.store.database import BusyError
 from edged.store.store import Store
 from edged.wire.status import SiteStatus
 
 log = logging.getLogger(__name__)
 
-POLL_S = 1.0
 SILENT_S = 300.0  # a box that is cut off for this long is an alarm, there and at the admin boxes
-_BUSY_S = 0.05  # between two looks at a store that another program is changing
-_NOTE_S = 600.0
+_RETRY_S = 1.0
+_TICK_S = 0.25  # between two looks for new audit rows
+_TURN_S = 0.05  # how long it waits for the records, before it turns to what it can do without them
+_QUIET_S = 1.0  # after a change, boxes keep their reports back, so that the hub serves the others first
 
 
 class Host(Protocol):
@@ -38,6 +40,9 @@ class Host(Protocol):
     def obey(self, order: Order) -> str:
         """Carry out an admin box's order, and return its result; or raise an `EdgedError`."""
 
+    def sync(self) -> None:
+        """Have the galleries take up the store's changes."""
+
 
 class Follower:
     def __init__(self, store: Store, host: Host, stop: threading.Event) -> None:
@@ -45,77 +50,138 @@ class Follower:
         self._host = host
         self._desk = Desk(host.obey)
         self._stop = stop
-        self._heard_s = time.monotonic()
         self._complaint: str | None = None
+        self._started_s = time.monotonic()
 
     def run(self) -> None:
         """Until the daemon stops, or the box leaves its fleet."""
-        while not self._stop.is_set() and self._store.replica.joined:
+        replica = self._store.replica
+        while not self._stop.is_set() and replica.joined:
             try:
                 self._store.people.retag()
-                member = self._store.replica.membership()
-                with Hub(member.login) as hub:
-                    self._follow(member, hub)
+                login = replica.membership().login
+                with Hub(login) as hub:
+                    session = Session(self._store, hub, self._host, self._desk)
+                    while not self._stop.is_set() and replica.membership().login == login:
+                        session.turn()
+                        if self._complaint:
+                            log.info("the hub is back")
+                            self._complaint = None
             except Exception as error:
-                self._stop.wait(POLL_S)
+                replica.contact.lost()
+                self._stop.wait(_RETRY_S)
                 self._complain(error)
-
-    def _follow(self, member: Membership, hub: Hub) -> None:
-        store, exchange, sender = self._store, Exchange(self._store, hub), trail.Sender(self._store, hub)
-        reported, report_due_s, note_due_s = -1, 0.0, 0.0
-        hub.listen()
-        exchange.recall_lockdowns()
-        while not self._stop.is_set() and store.replica.membership().login == member.login:
-            if store.replica.busy:
-                exchange.swap_lockdowns()
-                self._desk.serve(hub, exchange.peek())
-                hub.wait(_BUSY_S)
-                continue
-            started, behind = time.time(), exchange.step()
-            self._heard_s, now = time.monotonic(), store.replica.membership()
-            self._desk.serve(hub, now)
-            profiles.publish(store, exchange, self._host.config)
-            if self._complaint:
-                log.info("the hub is back")
-                self._complaint = None
-            unsent = sender.send_some()
-            if not unsent and self._heard_s >= note_due_s:
-                note_due_s = self._heard_s + _NOTE_S
-                store.set_note(HELD_NOTE, started)
-            applied = max(0, now.enrolled[0] - 1) if behind else now.revision
-            if applied != reported or self._heard_s >= report_due_s:
-                reports.send(hub, now, applied, self._report(sender))
-                if member.role == "admin" and self._heard_s >= report_due_s:
-                    self._watch_others(hub)
-                reported, report_due_s = applied, self._heard_s + REPORT_S
-            if not behind and not unsent:
-                hub.wait(POLL_S)
-
-    def _report(self, sender: trail.Sender) -> Report:
-        status = self._host.status()
-        return Report(
-            status=status and status.model_copy(update={"alarms": []}),
-            alarms=tuple(self._store.alarms.open()),
-            logged=sender.held,
-            ticket=self._desk.ticket(),
-        )
-
-    def _watch_others(self, hub: Hub) -> None:
-        for box in hub.boxes():
-            if box.state == "joined" and (box.silent_s or 0) > SILENT_S:
-                detail = f"box {box.name} is silent, so changes do not reach its doors"
-                self._store.alarms.raise_("box_silent", detail, door=f"{box.name}/*")
+        replica.contact.lost()
 
     def _complain(self, error: Exception) -> None:
-        if not self._store.replica.joined:
+        store = self._store
+        if not store.replica.joined:
             return
         cause = error.cause if isinstance(error, EdgedError) else repr(error)
         if cause != self._complaint:
             log.warning(
                 "not following the fleet: %s", cause, exc_info=not isinstance(error, EdgedError) and error
             )
-        self._complaint = cause
+        self._complaint, config, away_s = cause, self._host.config, store.replica.contact.away_s()
         if isinstance(error, OtherHistoryError):
-            self._store.alarms.raise_("hub_diverged", cause)
-        elif isinstance(error, RefusedError) or time.monotonic() - self._heard_s > SILENT_S:
-            self._store.alarms.raise_("hub_lost", f"changes made elsewhere do not reach this box: {cause}")
+            store.alarms.raise_("hub_diverged", cause)
+        elif isinstance(error, RefusedError) or min(away_s, time.monotonic() - self._started_s) > SILENT_S:
+            store.alarms.raise_("hub_lost", f"changes made elsewhere do not reach this box: {cause}")
+        if config.offline_hours and away_s > config.offline_hours * 3600:
+            admitted = f"only group {config.offline_group}" if config.offline_group else "nobody"
+            store.alarms.raise_(
+                "offline_limit", f"this box has been cut off for too long, and admits {admitted}"
+            )
+
+
+class Session:
+    """One connection to the hub."""
+
+    def __init__(self, store: Store, hub: Hub, host: Host, desk: Desk) -> None:
+        self._store, self._hub, self._host, self._desk = store, hub, host, desk
+        self._exchange = Exchange(store, hub, _TURN_S)
+        self._sender = trail.Sender(store, hub)
+        self._watch = passages.Watch(store, hub, everyone=False)
+        self._member = store.replica.membership()
+        self._config: Config | None = None  # the one that the fleet was told of
+        self._behind = True
+        self._applied = self._logged = self._reported = -1
+        self._report_due_s = self._quiet_until_s = 0.0
+        self._recalled = False
+        hub.listen()
+
+    def turn(self) -> None:
+        woken = self._hub.wait(0 if self._behind and not self._store.replica.busy else _TICK_S)
+        if woken or self._behind or time.monotonic() >= self._report_due_s:
+            self.follow()
+        if time.monotonic() >= self._quiet_until_s or time.monotonic() > self._report_due_s + _QUIET_S:
+            self.tell(now=time.monotonic() >= self._report_due_s)
+
+    def follow(self) -> None:
+        store, exchange, before = self._store, self._exchange, self._member.head
+        try:
+            self._describe()
+            self._behind = sharing.step(exchange)
+            self._member = store.replica.membership()
+            self._applied = max(0, self._member.revision - self._behind)
+        except BusyError:
+            self._behind, self._member = True, exchange.peek(hold=True)
+            owing.send_lockdowns(exchange)
+        if self._member.head != before:
+            self._quiet_until_s = time.monotonic() + _QUIET_S
+            store.people.retag()
+        if not self._recalled and not self._behind:  # their file may have been replaced by an older copy
+            locks.learn(store, self._member, locks.at_hub(self._hub, self._member), sent=False)
+            self._recalled = True
+        if news := exchange.news:
+            if news.orders:
+                self._desk.serve(self._hub, self._member)
+            self._behind |= self._watch.take_some(self._member, news.passed)
+
+    def _describe(self) -> None:
+        """Tell the fleet of a new configuration, and watch the passages that it needs."""
+        config, member = self._host.config, self._member
+        if self._behind or member.repairing:
+            return
+        if config is not self._config or not self._store.replica.register.has("profile", member.box):
+            profiles.publish(self._exchange, config)
+            self._config = config
+            everyone = member.role == "admin" or any(door.passback != "off" for door in config.doors.values())
+            if everyone and not self._watch.everyone:
+                self._hub.run("LISTEN edged_passages")
+                self._watch = passages.Watch(self._store, self._hub, everyone=True)
+
+    def tell(self, *, now: bool) -> None:
+        """Audit rows as they come, and a report if it is due `now` or there is news."""
+        store, started = self._store, time.time()
+        if self._applied != self._reported and not store.replica.busy:
+            store.acts.relay()
+            if not self._behind:
+                self._host.sync()
+            with suppress(StoreError):
+                store.scrub(patience_s=0)
+        if (last := store.audit.last_seq()) != self._logged:
+            more = self._sender.send_some() and self._sender.send_some()
+            self._logged, self._behind = -1 if more else last, self._behind or more
+        applied = max(0, self._reported if store.replica.erasing else self._applied)
+        if now or applied != self._reported:
+            self._report(applied, started if self._logged == last else 0.0)
+
+    def _report(self, applied: int, logged_until: float) -> None:
+        store, status = self._store, self._host.status()
+        report = Report(
+            status=status and status.model_copy(update={"alarms": []}),
+            alarms=tuple(store.alarms.open()),
+            logged=self._sender.held,
+            ticket=self._desk.ticket(),
+        )
+        exits_heard = reports.send(
+            self._hub, self._member, applied, report, exits=self._host.config.sees_exits
+        )
+        sure = exits_heard and self._watch.everyone and not self._watch.take_some(self._member)
+        store.replica.contact.heard(sure=sure, logged_until=logged_until)
+        self._reported, self._report_due_s = applied, time.monotonic() + REPORT_S
+        for box in self._hub.boxes() if self._member.role == "admin" else ():
+            if box.state == "joined" and (box.silent_s or 0) > SILENT_S:
+                detail = f"box {box.name} is silent, so changes do not reach its doors"
+                store.alarms.raise_("box_silent", detail, door=f"{box.name}/*")

@@ -1,7 +1,6 @@
 """Starting a fleet, and boxes coming and going."""
 
 import secrets
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,20 +8,29 @@ from pydantic import ValidationError
 
 from edged.access.policy import Policy
 from edged.config.box import Config
-from edged.domain.errors import ConflictError, EdgedError, ForbiddenError, NotFoundError
+from edged.domain.errors import ConflictError, EdgedError, ForbiddenError
 from edged.domain.ids import new_id
-from edged.fleet import connection, merging, profiles, reports, sealing, trail
+from edged.fleet import (
+    connection,
+    epochs,
+    merging,
+    profiles,
+    reports,
+    revoking,
+    schema,
+    sealing,
+    sharing,
+    trail,
+)
 from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
 from edged.fleet.sharing import in_step
 from edged.host import files
 from edged.store import crypto
-from edged.store.replica.values import Address, BoxRole, Item, Lockdowns, Login, Membership, Peer, Value
+from edged.store.replica.values import Address, BoxRole, Item, Login, Membership, Peer, Value
 from edged.store.store import Store
 
-_BATCH_BYTES = 8 << 20
-_ITEM_BYTES = 1000  # about what an object takes without pictures
 _MAX_INVITATION_BYTES = 1 << 16
 
 
@@ -42,7 +50,7 @@ class Welcome(Value):
 
 
 def start(store: Store, actor: str, url: str, box: str, config: Config) -> None:
-    """Make the hub and send it all that the site holds. If that fails, both stay as they were."""
+    """Make the hub, and send it all that the site holds."""
     owner, replica = connection.parse(url), store.replica
     _check_single(store)
     if store.policy().in_doubt:
@@ -56,19 +64,19 @@ def start(store: Store, actor: str, url: str, box: str, config: Config) -> None:
         keys={0: crypto.new_key()},
     )
     with Hub(owner) as as_owner:
-        as_owner.create(member.fleet, box, member.login)
+        schema.create(as_owner, member.fleet, box, member.login)
         try:
             with Hub(member.login) as hub, replica.following(actor):
                 _check_single(store)
                 hub.accept(member.login)
                 _enter(store, member, "init")
-                for batch in _batches(store, member):
-                    Exchange(store, hub).send(lambda _, batch=batch: batch)  # type: ignore[misc]
-                sent = replica.membership()
-                replica.remember(sent.but(enrolled=(sent.revision + 1, "")))
+                replica.register.put(first := _introduction(member))
+                rules = [Item(kind=kind, id=id_) for kind, id_ in replica.outgoing.policy_rows(member)]
+                replica.outgoing.owe(member, [first, *rules])
+                merging.bring(store, store.people.all(), store.keyring.merged_tag_keys())
         except BaseException:
             with suppress(EdgedError):
-                as_owner.destroy()
+                schema.destroy(as_owner)
             raise
     _announce(store, config)
 
@@ -77,7 +85,7 @@ def invite(
     store: Store, actor: str, box: str, role: BoxRole, out: Path, address: Address, valid_s: float
 ) -> None:
     connection.check_private(address)
-    member = _as_admin(store)
+    member = as_admin(store)
     if box == member.box:
         raise ConflictError(f"this box is {box}", "Give the new one another name")
     if out.exists():
@@ -85,16 +93,12 @@ def invite(
     invitation = Invitation(fleet=member.fleet, login=_new_login(address), secret=crypto.new_key())
     private, login = crypto.new_key(), invitation.login
     with files.replacing(out) as file, in_step(store) as exchange, store.replica.following(actor):
-        exchange.send(lambda _: [_introduction(login, box, private)])
-        keys = store.replica.membership().keys
         guest = Membership(
-            fleet=member.fleet,
-            box=box,
-            role=role,
-            login=login.but(password=""),
-            private=private,
-            keys=keys,
+            fleet=member.fleet, box=box, role=role, login=login.but(password=""), private=private, keys={}
         )
+        exchange.send(lambda _: [_introduction(guest)])
+        member = store.replica.membership()
+        guest = guest.but(keys=member.keys, epoch=member.epoch)
         welcome = Welcome(member=guest, shared_secret=store.replica.shared_secret()).model_dump_json()
         exchange.hub.invite(
             login, box, role, crypto.seal(invitation.secret, "welcome", welcome.encode()), valid_s
@@ -103,8 +107,8 @@ def invite(
         file.write(invitation.model_dump_json(indent=2).encode())
 
 
-def join(store: Store, actor: str, file: Path, config: Config, *, replace: bool) -> Membership:
-    """The site's own people are merged with the fleet's. `replace` erases them, and its rules."""
+def join(store: Store, actor: str, file: Path, config: Config, *, replace: bool, combine: bool) -> Membership:
+    """The site's own people and rules are merged with the fleet's, unless `replace` erases them."""
     invitation, replica = _read(file), store.replica
     _check_single(store)
     spent = ConflictError(
@@ -122,13 +126,13 @@ def join(store: Store, actor: str, file: Path, config: Config, *, replace: bool)
             welcome = Welcome.model_validate_json(crypto.unseal(invitation.secret, "welcome", found[1]))
             login = invitation.login.but(password=secrets.token_urlsafe(32))
             member = welcome.member.but(login=login)
-            own = merging.own_people(store, member)
+            own = merging.take_stock(store, member)
             replica.adopt(welcome.shared_secret)
             _enter(store, member, "join")
             hub.accept(login)
             try:
-                merging.merge(store, hub, own, config.false_accept)
-            except ConflictError:
+                merging.merge(Exchange(store, hub), own, config, combine=combine)
+            except (ConflictError, HubError):
                 hub.decline(invitation.login, found[1])
                 raise
     except RefusedError:
@@ -140,35 +144,33 @@ def join(store: Store, actor: str, file: Path, config: Config, *, replace: bool)
 
 
 def revoke(store: Store, actor: str, box: str) -> None:
-    """Cut it off first. What is written afterwards is under a key that it never gets."""
-    member = _as_admin(store)
+    member = as_admin(store)
     if box == member.box:
         raise ConflictError("a box cannot revoke itself", "Do that from another, or leave", "fleet leave")
     with Hub(member.login) as hub:
-        hub.revoke(box)
-        exchange, boxes = Exchange(store, hub), hub.boxes()
-        exchange.pull()
-        register = store.replica.register
-        known = {one.name for one in boxes} | {peer.name for peer in register.peers().values()}
-        if box not in known:
-            raise NotFoundError.among("box", box, known)
-        cut_off = {one.login for one in boxes if one.state in ("revoked", "left")}
+        revoking.revoke(Exchange(store, hub), box)
+    store.log(lambda: store.audit.append("fleet_revoke", actor=actor, revoked=box))
 
-        def new_key(member: Membership) -> list[Item]:
-            gone = {login for login, peer in register.peers().items() if peer.name == box or login in cut_off}
-            key = crypto.new_key()
-            sealed = {
-                login: sealing.seal_to(peer.public, key)
-                for login, peer in register.peers().items()
-                if login not in gone
-            }
-            tombstones = [Item(kind="box", id=login, removed=True) for login in gone]
-            tombstones.append(Item(kind="profile", id=box, removed=True))
-            return [*tombstones, Item(kind="key", id=new_id("k"), sealed_keys=sealed)]
 
-        with store.replica.following(actor):
-            exchange.send(new_key)
-            store.acts.add("fleet_revoke", revoked=box)
+def repair(store: Store, actor: str) -> None:
+    """Start a new epoch on a hub that was restored, and give it what this box has that is newer."""
+    with Hub(as_admin(store).login) as hub:
+        epochs.begin(store, hub)
+        sharing.catch_up(Exchange(store, hub))
+    epoch = store.replica.membership().epoch
+    store.log(lambda: store.audit.append("fleet_repair", actor=actor, epoch=epoch))
+
+
+def move(store: Store, actor: str, address: Address) -> None:
+    """Reach the hub at another address, or under a new certificate, if it answers there as this fleet's."""
+    login = store.replica.membership().login.but(address=address)
+    with Hub(login) as hub:
+        [(fleet,)] = hub.run("SELECT id FROM edged.fleet") or [(None,)]
+    with store.replica.following(actor):
+        if fleet != (member := store.replica.membership()).fleet:
+            raise OtherHistoryError("the hub there is not this box's", "Check the address")
+        store.replica.remember(member.but(login=login))
+        store.acts.add("fleet_move", host=address.host, port=address.port)
 
 
 def leave(store: Store, actor: str, *, force: bool) -> None:
@@ -182,7 +184,7 @@ def leave(store: Store, actor: str, *, force: bool) -> None:
                     "this is the only admin box, so nobody could be removed from the others any more",
                     "Invite another admin box first, or add --force",
                 )
-            exchange.catch_up()
+            sharing.catch_up(exchange)
             trail.Sender(store, exchange.hub).send_all()
             with store.replica.following(actor):
                 exchange.send(lambda _: [Item(kind="profile", id=member.box, removed=True)])
@@ -199,21 +201,17 @@ def leave(store: Store, actor: str, *, force: bool) -> None:
 
 
 def _enter(store: Store, member: Membership, how: str) -> None:
-    """The site's lock-downs stay, at its own doors."""
     store.replica.enter(member)
-    store.replica.change_lockdowns(
-        member, lambda _: Lockdowns(unsent=frozenset(f"{member.box}/{at}" for at in store.doorways.locked()))
-    )
     store.acts.add("fleet_join", fleet=member.fleet, name=member.box, role=member.role, by=how)
 
 
 def _announce(store: Store, config: Config) -> None:
     try:
         with in_step(store) as exchange:
-            exchange.catch_up()
-            profiles.publish(store, exchange, config)
+            profiles.publish(exchange, config)
+            sharing.catch_up(exchange)
             member, report = store.replica.membership(), reports.Report(alarms=tuple(store.alarms.open()))
-            reports.send(exchange.hub, member, member.revision, report)
+            reports.send(exchange.hub, member, member.revision, report, exits=config.sees_exits)
     except HubError as error:
         raise HubError(f"this box is in the fleet, but {error.cause}", "Its daemon will catch up") from None
 
@@ -221,23 +219,13 @@ def _announce(store: Store, config: Config) -> None:
 def _clear(store: Store) -> None:
     everyone = store.people.everyone()
     for person_id in (*(person.id for person in everyone.people), *everyone.damaged):
-        store.replica.erase(person_id)
+        store.replica.incoming.erase(person_id)
     store.rules.write(Policy())
 
 
-def _batches(store: Store, member: Membership) -> Iterator[list[Item]]:
-    batch, size = [_introduction(member.login, member.box, member.private)], 0
-    for name in store.replica.everything(member):
-        if size > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(store.replica.item(member, *name))
-        size += _ITEM_BYTES + sum(map(len, batch[-1].frames))
-    yield batch
-
-
-def _introduction(login: Login, box: str, private: bytes) -> Item:
-    return Item(kind="box", id=login.user, peer=Peer(name=box, public=sealing.public_key(private)))
+def _introduction(member: Membership) -> Item:
+    peer = Peer(name=member.box, role=member.role, public=sealing.public_key(member.private))
+    return Item(kind="box", id=member.login.user, peer=peer)
 
 
 def _new_login(address: Address) -> Login:
@@ -257,7 +245,7 @@ def _check_single(store: Store) -> None:
         raise ConflictError("this box is in a fleet already", "Leave that first", "fleet leave")
 
 
-def _as_admin(store: Store) -> Membership:
+def as_admin(store: Store) -> Membership:
     member = store.replica.membership()
     if member.role != "admin":
         raise ForbiddenError(f"this box has the role {member.role} in its fleet", "Do it on an admin box")

@@ -39,12 +39,15 @@ def give(hub: Hub, member: Membership, box: str, order: Order) -> str:
         new_id("o"),
         order.but(ticket=heard.report.ticket, actor=f"{order.actor} at box {member.box}"),
     )
-    hub.order(id_, box, sealing.seal_note(member, ("order", box, id_), order), VALID_S)
+    sealed = sealing.seal_note(member, ("order", box, id_), order)
+    hub.run("SELECT edged.give_order(%s, %s, %s, %s)", id_, box, sealed, VALID_S)
     deadline_s, taken = time.monotonic() + VALID_S + _ANSWER_S, False
     while time.monotonic() < deadline_s:
         time.sleep(_LOOK_S)
-        taken, sealed = hub.answer_to(id_)
-        if answer := sealed and sealing.unseal_note(member, ("answer", id_), sealed, Answer):
+        [(taken, given)] = hub.run("SELECT taken, answer FROM edged.orders WHERE id = %s", id_) or [
+            (True, None)
+        ]
+        if given and (answer := sealing.unseal_note(member, ("answer", id_), given, Answer)):
             if answer.error:
                 cause, remedy, code = answer.error
                 raise EdgedError(f"at box {box}, {cause}", remedy, code=code)
@@ -67,10 +70,12 @@ class Desk:
 
     def serve(self, hub: Hub, member: Membership) -> None:
         asked_s = self._clock()  # before the call, so that a slow answer counts against the order
-        for id_, sealed, left_s in hub.take_orders():
+        for id_, sealed, left_s in hub.run("SELECT * FROM edged.take_orders()"):
             if order := sealing.unseal_note(member, ("order", member.box, id_), sealed, Order):
                 answer = self._carry_out(id_, order, asked_s + left_s)
-                hub.answer(id_, sealing.seal_note(member, ("answer", id_), answer))
+                hub.run(
+                    "SELECT edged.answer(%s, %s)", id_, sealing.seal_note(member, ("answer", id_), answer)
+                )
 
     def _carry_out(self, id_: str, order: Order, deadline_s: float) -> Answer:
         ticket = order.ticket

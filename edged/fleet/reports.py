@@ -12,6 +12,7 @@ from edged.wire.status import SiteStatus
 
 REPORT_S = 2.0
 ONLINE_S = 4 * REPORT_S
+_EXITS_S = 2 * REPORT_S
 
 
 class Ticket(Value):
@@ -36,14 +37,22 @@ class Heard:
     age_s: float
 
 
-def send(hub: Hub, member: Membership, applied: int, report: Report) -> None:
-    hub.report(applied, len(report.alarms), sealing.seal_note(member, ("report", member.box), report))
+def send(hub: Hub, member: Membership, applied: int, report: Report, *, exits: bool) -> bool:
+    """`exits`: this box sees people go out. Returns whether some box does, and all that do are reporting."""
+    sealed = sealing.seal_note(member, ("report", member.box), report)
+    values = (applied, len(report.alarms), exits, sealed, _EXITS_S)
+    return bool(hub.run("SELECT edged.report(%s, %s, %s, %s, %s)", *values)[0][0])
 
 
 def read(hub: Hub, member: Membership, box: str | None = None) -> dict[str, Heard]:
     """The last of each box that has not left, or of one. Only an admin box gets other boxes'."""
+    rows = hub.run(
+        "SELECT name, extract(epoch FROM now() - seen)::float8, sealed FROM edged.boxes "
+        "JOIN edged.reports USING (login) WHERE state = 'joined' AND name = coalesce(%s, name)",
+        box,
+    )
     return {
         name: Heard(report, age_s)
-        for name, age_s, sealed in hub.reports(box)
+        for name, age_s, sealed in rows
         if (report := sealing.unseal_note(member, ("report", name), sealed, Report))
     }

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from edged.store import crypto
 from edged.store.crypto import DamageError
+from edged.store.enrolments import pack, unpack
 from edged.store.replica.values import Item, Membership, Value
 
 _PUBLIC_BYTES = 32
@@ -18,11 +19,17 @@ V = TypeVar("V", bound=Value)
 class Row(NamedTuple):
     kind: str
     id: str
-    parent: str | None  # whose enrolment it is
+    parent: str | None  # whose enrolment or bar it is
     removed: bool
     sealed: bytes
     wrapped: bytes
     revision: int
+    pictures: bytes | None = None  # None: not asked for
+
+    @property
+    def announces(self) -> bool:
+        """Whether it is an enrolment, whose body is fetched apart from the news of it."""
+        return self.kind == "enrolment" and not self.removed
 
 
 def key_at(keys: Mapping[int, bytes], revision: int) -> bytes:
@@ -31,12 +38,14 @@ def key_at(keys: Mapping[int, bytes], revision: int) -> bytes:
 
 
 def seal(member: Membership, item: Item, revision: int) -> Row:
-    id_, key = _hub_id(member, item), crypto.new_key()
+    id_, key = hub_id(member, item.kind, item.id), crypto.new_key()
     bound = _context(member, item.kind, id_, item.removed, revision)
-    sealed = crypto.seal(key, bound, item.model_dump_json(exclude_defaults=True).encode())
+    text = item.model_dump_json(exclude_defaults=True, exclude={"frames", "templates"}).encode()
+    about = json.dumps([one[:2] for one in item.templates]).encode()
+    sealed = crypto.seal(key, bound, pack([text, about, *(one[2] for one in item.templates)]))
+    pictures = crypto.seal(key, f"pictures {bound}", pack(item.frames)) if item.enrolment else None
     wrapped = crypto.seal(key_at(member.keys, revision), bound, key)
-    parent = item.enrolment.person if item.enrolment else None
-    return Row(item.kind, id_, parent, item.removed, sealed, wrapped, revision)
+    return Row(item.kind, id_, item.parent, item.removed, sealed, wrapped, revision, pictures)
 
 
 def unseal(member: Membership, row: Row) -> Item | None:
@@ -44,12 +53,20 @@ def unseal(member: Membership, row: Row) -> Item | None:
     bound = _context(member, row.kind, row.id, row.removed, row.revision)
     try:
         key = crypto.unseal(key_at(member.keys, row.revision), bound, row.wrapped)
-        item = Item.model_validate_json(crypto.unseal(key, bound, row.sealed))
-    except (DamageError, ValidationError):
+        text, about, *templates = unpack(crypto.unseal(key, bound, row.sealed))
+        item = Item.model_validate_json(text)
+        if item.enrolment:
+            named = zip(json.loads(about), templates, strict=True)
+            frames = (
+                [] if row.pictures is None else unpack(crypto.unseal(key, f"pictures {bound}", row.pictures))
+            )
+            made = tuple((str(name), int(version), data) for (name, version), data in named)
+            item = item.but(frames=tuple(frames), templates=made)
+    except (DamageError, ValueError, TypeError):
         return None
     inner = all(part.id == item.id for part in (item.person, item.enrolment) if part)
-    agrees = (item.kind, _hub_id(member, item), item.removed) == (row.kind, row.id, row.removed)
-    return item if inner and agrees else None
+    outside = (item.kind, hub_id(member, item.kind, item.id), item.parent, item.removed)
+    return item if inner and outside == row[:4] else None
 
 
 def seal_note(member: Membership, about: tuple[str, ...], note: Value) -> bytes:
@@ -81,14 +98,19 @@ def unseal_with(private: bytes, sealed: bytes) -> bytes:
     return crypto.unseal(key, "fleet key", sealed[_PUBLIC_BYTES:])
 
 
+def shared_with(private: bytes, public: bytes) -> bytes:
+    """A secret that only these two boxes can work out."""
+    return _agreed(private, public, b"between two boxes")
+
+
 def _agreed(private: bytes, public: bytes, both: bytes) -> bytes:
     secret = X25519PrivateKey.from_private_bytes(private).exchange(X25519PublicKey.from_public_bytes(public))
     return crypto.derive(secret, both)
 
 
-def _hub_id(member: Membership, item: Item) -> str:
+def hub_id(member: Membership, kind: str, id_: str) -> str:
     """A rule's id holds a group's name, so the hub gets a keyed hash of it."""
-    return crypto.sign(member.keys[0], "id", item.id).hex()[:32] if item.kind == "policy" else item.id
+    return crypto.sign(member.keys[0], "id", id_).hex()[:32] if kind == "policy" else id_
 
 
 def _context(member: Membership, kind: str, id_: str, removed: bool, revision: int) -> str:

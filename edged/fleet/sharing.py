@@ -1,20 +1,35 @@
 """An operation's way to the hub. Cut off, a box takes only restrictions, and sends them later."""
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError
-from edged.domain.people import EVERY_DOOR
-from edged.fleet import sealing
+from edged.fleet import bars, epochs, errors, owing, sealing
 from edged.fleet.errors import HubError
-from edged.fleet.exchange import Exchange
-from edged.fleet.hub import Hub
-from edged.store.replica.replica import Name, Share
-from edged.store.replica.values import Item, Membership
+from edged.fleet.exchange import Exchange, shuts_out
+from edged.fleet.hub import BATCH, Hub
+from edged.store.database import BusyError
+from edged.store.replica import versions
+from edged.store.replica.replica import Share
+from edged.store.replica.values import Item, Membership, Name, Unsent
 from edged.store.store import Store
 
-log = logging.getLogger(__name__)
+_STEPS_FIRST = 3  # of catching up before a change, which may be a removal that cannot wait for more
+_TURN_S = 0.3  # longer than any transaction but an import's
+_NO_WAY = (HubError, ConflictError, ForbiddenError)
+
+
+def step(exchange: Exchange) -> bool:
+    """Some of the work that brings store and hub into step, the urgent first. False if none is left."""
+    more = exchange.pull()
+    owing.send_restrictions(exchange)
+    return more or owing.offer(exchange) or epochs.settle(exchange) or exchange.fetch_enrolments()
+
+
+def catch_up(exchange: Exchange) -> None:
+    while step(exchange):
+        pass
 
 
 @contextmanager
@@ -22,17 +37,22 @@ def in_step(store: Store) -> Iterator[Exchange]:
     """A connection, once the store has all that the hub has, new enrolments apart."""
     with Hub(store.replica.membership().login) as hub:
         exchange = Exchange(store, hub)
-        exchange.pull()
-        exchange.send_unsent()
+        exchange.pull_all()
+        owing.send_restrictions(exchange)
         yield exchange
 
 
 @contextmanager
 def looking(store: Store) -> Iterator[tuple[Hub, Membership]]:
-    """A connection and the newest keys, for reading. It does not wait while the records are being changed."""
+    """A connection and the newest keys, for reading. It waits for no import, this box's or another's."""
     with Hub(store.replica.membership().login) as hub:
-        exchange = Exchange(store, hub)
-        yield hub, exchange.peek() if store.replica.busy else exchange.pull()
+        exchange = Exchange(store, hub, _TURN_S)
+        try:
+            exchange.pull()
+        except BusyError:
+            yield hub, exchange.peek()
+        else:
+            yield hub, store.replica.membership()
 
 
 def refresh(store: Store) -> None:
@@ -43,123 +63,118 @@ def refresh(store: Store) -> None:
 
 @contextmanager
 def link(store: Store) -> Iterator[Share]:
-    """Around one `Store.changing`."""
-    replica = store.replica
+    """Around one `Store.changing`. A restriction is committed here first, and any other change at the hub."""
     with ExitStack() as stack:
         line: Exchange | EdgedError
         try:
-            line = stack.enter_context(in_step(store))
-            line.catch_up()
-        except (HubError, ConflictError) as error:
+            line = Exchange(store, stack.enter_context(Hub(store.replica.membership().login)))
+            if not line.pull():
+                any(not step(line) for _ in range(_STEPS_FIRST))
+        except _NO_WAY as error:
             line = error
-        delays: list[EdgedError] = []
+        before = store.replica.membership().unsent
+        try:
+            yield lambda touched: _share(store, line, touched)
+        except _BehindError:
+            if isinstance(line, Exchange):
+                catch_up(line)
+            raise
+        if store.replica.membership().unsent not in ((), before):
+            try:
+                if isinstance(line, EdgedError):
+                    raise line
+                owing.send_restrictions(line)
+            except _NO_WAY as error:
+                errors.warn_unsent(error)
 
-        def share(touched: list[Name]) -> None:
-            member = replica.membership()
-            items = [replica.item(member, *name) for name in touched]
-            _check_role(member, items)
-            items = replica.consent_within(items) if member.role == "enrol" else items
-            failure = line if isinstance(line, EdgedError) else _attempt(line, items)
-            if failure is None:
-                return
-            unsent = replica.restrictions(items)
-            if unsent is None or (member.role != "admin" and any(one.kind != "enrolment" for one in unsent)):
-                raise _refusal(failure, sent=failure is not line)
-            member = replica.membership()
-            replica.remember(member.but(unsent=(*member.unsent, *unsent)))
-            delays.append(failure)
 
-        yield share
-        if delays and isinstance(line, Exchange):
-            with suppress(HubError, ConflictError):
-                line.catch_up()
-                return
-        if delays:
-            _warn_unsent(delays[0])
+def hurry(store: Store, actor: str, person_ids: Sequence[str], *, remove: bool) -> None:
+    """While an import has this admin box's records, remove or suspend people at the hub directly."""
+    with suppress(BusyError), store.replica.following(patience_s=_TURN_S):
+        return
+    with suppress(*_NO_WAY), Hub(store.replica.membership().login) as hub:
+        exchange = Exchange(store, hub)
+
+        def shut_out(at: Membership) -> list[Item]:
+            found = []
+            for old in exchange.newest(at, (("person", id_) for id_ in person_ids[:BATCH])):
+                version = versions.stamped(old.version, at.box, at.head[0] + 1)
+                if old.person and (remove or not shuts_out(old)):
+                    person = None if remove else replace(old.person, suspended=True)
+                    found.append(old.but(person=person, removed=remove, version=version))
+            return found
+
+        owing.write_ahead(exchange, shut_out)
+        exchange.peek(hold=True)
+        for id_ in person_ids[:BATCH]:
+            store.log(lambda: store.audit.append("fleet_hurry", actor=actor, person=id_, removed=remove))  # noqa: B023
 
 
 def frames(member: Membership, enrolment_id: str) -> tuple[bytes, ...]:
     """An enrolment's pictures, which are not stored here."""
     with Hub(member.login) as hub:
-        for row in hub.enrolment(enrolment_id):
+        for row in hub.objects("enrolment", [enrolment_id], pictures=True):
             if item := sealing.unseal(member, row):
                 return item.frames
     raise HubError(f"the hub has no pictures of the enrolment {enrolment_id}", "Let this box catch up")
 
 
-def lock_down(store: Store, actor: str, door: str) -> None:
-    """It holds here before the hub is asked."""
+class _BehindError(ConflictError):
+    """A new enrolment was not checked against all the others."""
+
+
+def _share(store: Store, line: Exchange | EdgedError, touched: list[Name]) -> None:
+    replica, member = store.replica, store.replica.membership()
+    items = [replica.outgoing.item(member, *name) for name in touched]
+    restrictions = replica.outgoing.restrictions(items)
+    if member.role != "admin":
+        if restrictions is not None and all(one.kind != "policy" for one in restrictions):
+            bars.note(store, restrictions)
+            return
+        _check_role(member, items)
+        items = replica.outgoing.consent_within(items)
+    elif restrictions is not None and (len(items) <= BATCH or isinstance(line, EdgedError)):
+        _keep(store, restrictions)
+        return
+    if isinstance(line, EdgedError):
+        raise errors.refusal(line, sent=False)
+    if any(item.enrolment for item in items) and replica.ledger.pending(1):
+        raise _BehindError("this box had not yet taken up every other box's enrolments", "Try again")
+    try:
+        _send_in_batches(line, items)
+    except (HubError, ConflictError) as error:
+        if restrictions is None:
+            raise errors.refusal(error, sent=True) from None
+        _keep(store, restrictions)
+
+
+def _keep(store: Store, restrictions: Sequence[Unsent]) -> None:
     member = store.replica.membership()
-    name = _lockdown_name(member, door)
-
-    def write() -> None:
-        store.replica.change_lockdowns(member, lambda old: old.but(unsent=old.unsent | {name}))
-        store.audit.append("lockdown_on", actor=actor, door=door)
-
-    store.log(write)
-    try:
-        with Hub(member.login) as hub:
-            Exchange(store, hub).swap_lockdowns()
-    except (HubError, ConflictError) as error:
-        _warn_unsent(error)
+    store.replica.remember(member.but(unsent=(*member.unsent, *restrictions)))
 
 
-def end_lockdown(store: Store, actor: str, door: str) -> None:
-    name = _lockdown_name(store.replica.membership(), door)
-    try:
-        with in_step(store) as exchange, store.replica.following(actor):
-            now = store.replica.lockdowns().locked
-            if wider := [one for one in now if one != name and _covers(one, name)]:
-                raise ConflictError(
-                    f"the lock-down of {wider[0]} covers that door", "End that one first", "lockdown off"
-                )
-            ended = [Item(kind="lockdown", id=one, removed=True) for one in now if _covers(name, one)]
-            exchange.send(lambda _: ended)
-            store.acts.add("lockdown_off", door=door)
-    except HubError as error:
-        raise _refusal(error, sent=False) from None
-    store.acts.relay()
-
-
-def _covers(wide: str, narrow: str) -> bool:
-    return wide == narrow or (wide.endswith(EVERY_DOOR) and narrow.startswith(wide[:-1]))
-
-
-def _lockdown_name(member: Membership, door: str) -> str:
-    """Only an admin box speaks for other boxes' doors."""
-    if member.role == "admin":
-        return member.full_name(door)
-    if "/" in (own := member.own_name(door)):
-        raise ForbiddenError(f"a {member.role} box locks down only its own doors", "Do it on an admin box")
-    return f"{member.box}/{own}"
-
-
-def _attempt(exchange: Exchange, items: list[Item]) -> EdgedError | None:
-    try:
-        exchange.send(lambda _: items)
-    except (HubError, ConflictError) as error:
-        return error
-    return None
+def _send_in_batches(exchange: Exchange, items: Sequence[Item]) -> None:
+    """Between two batches, other boxes' restrictions get their turn at the hub."""
+    known = exchange.store.replica.ledger.get
+    if bulk := len(items) > BATCH:  # what may take something away goes before what can only give
+        items = sorted(items, key=lambda one: (one.kind != "policy", not known(one.kind, one.id)))
+    for start in range(0, len(items), BATCH):
+        try:
+            exchange.send(lambda _: items[start : start + BATCH], items[start:], bulk=bulk)  # noqa: B023
+        except ConflictError as error:
+            if not start:
+                raise
+            raise ConflictError(
+                f"another box changed the same things, so only {start} of {len(items)} changes were made",
+                error.remedy,
+            ) from None
 
 
 def _check_role(member: Membership, items: list[Item]) -> None:
     """The hub enforces this too."""
     beyond = any(item.kind == "policy" or (item.kind == "person" and item.removed) for item in items)
-    if member.role == "door" or (member.role == "enrol" and beyond):
+    if member.role == "door" or beyond:
         raise ForbiddenError(
             f"this box has the role {member.role} in its fleet, which may not make that change",
             "Do it on an admin box",
         )
-
-
-def _refusal(error: EdgedError, *, sent: bool) -> EdgedError:
-    if not isinstance(error, HubError):
-        return error
-    outcome = "the change may or may not have reached it" if sent else "nothing was changed"
-    return type(error)(
-        f"{error.cause}; {outcome}. A box that is cut off takes only restrictions", error.remedy
-    )
-
-
-def _warn_unsent(error: EdgedError) -> None:
-    log.warning("warning: this holds at this box only, until it can be sent: %s.", error.cause)

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from edged.fleet import reports, sealing
-from edged.fleet.hub import AuditRow, Hub
+from edged.fleet import passages, reports, sealing
+from edged.fleet.connection import PATIENCE_S
+from edged.fleet.hub import Hub
 from edged.store import crypto
 from edged.store.audit import Event
 from edged.store.crypto import DamageError
@@ -13,7 +14,17 @@ from edged.store.replica.values import Membership
 from edged.store.store import Store
 
 _BATCH = 500
+_PAGE = 2000
 _SKEW_S = 86_400.0  # how far a box's clock may be ahead of the hub's before a search by time misses its rows
+
+
+class AuditRow(NamedTuple):
+    box: str
+    incarnation: str
+    seq: int
+    revision: int
+    arrival: int
+    sealed: bytes
 
 
 class Logged(NamedTuple):
@@ -27,6 +38,7 @@ class Sender:
 
     def __init__(self, store: Store, hub: Hub) -> None:
         self.held: dict[str, int] = {}  # the hub's last row, by incarnation
+        self._store = store
         self._replica = store.replica
         self._hub = hub
 
@@ -39,9 +51,11 @@ class Sender:
         member = self._replica.membership()
         for incarnation, (first, last) in self._replica.incarnations().items():
             if incarnation not in self.held:
-                self.held[incarnation] = self._hub.last_logged(member.box, incarnation)
+                sql = "SELECT coalesce(max(seq), 0) FROM edged.audit WHERE box = %s AND incarnation = %s"
+                [(self.held[incarnation],)] = self._hub.run(sql, member.box, incarnation)
             if rows := self._replica.audit_rows(max(first, self.held[incarnation] + 1), last, _BATCH):
-                key = sealing.key_at(member.keys, member.revision + 1)
+                passages.send(self._store, self._hub, member, rows)
+                since, key = max(member.keys.items())
                 sealed = {
                     seq: crypto.seal(
                         key,
@@ -50,7 +64,8 @@ class Sender:
                     )
                     for seq, *rest in rows
                 }
-                self._hub.log(incarnation, member.revision + 1, sealed)
+                values = (incarnation, since + 1, list(sealed), list(sealed.values()))
+                self._hub.run("SELECT edged.log(%s, %s, %s, %b)", *values)
                 self.held[incarnation] = rows[-1][0]
                 return True
         return False
@@ -65,7 +80,7 @@ def by_box(member: Membership, hub: Hub, flaws: list[str], since: float | None =
     }
     last: tuple[str, str, int] = ("", "", 0)
     ends: dict[tuple[str, str], int] = {}
-    while rows := hub.audit_after(last, _received_since(since)):
+    while rows := _page(hub, since, "(box, incarnation, seq) > (%s, %s, %s) ORDER BY 1, 2, 3", *last):
         for row in rows:
             if last[:2] == row[:2] and row.seq != last[2] + 1:
                 flaws.append(f"the hub lacks rows {last[2] + 1} to {row.seq - 1} of box {row.box}")
@@ -81,13 +96,16 @@ def by_box(member: Membership, hub: Hub, flaws: list[str], since: float | None =
 
 def newest_first(member: Membership, hub: Hub, before: int | None, since: float | None) -> Iterator[Logged]:
     """In the order in which they reached the hub. Damaged rows are passed over."""
-    while rows := hub.audit_before(before, _received_since(since)):
+    while rows := _page(hub, since, "arrival < %s ORDER BY arrival DESC", before or 2**62):
         yield from filter(None, (_opened(member, row) for row in rows))
         before = rows[-1].arrival
 
 
-def _received_since(since: float | None) -> float:
-    return max(0.0, (since or 0.0) - _SKEW_S)
+def _page(hub: Hub, since: float | None, where: str, *values: object) -> list[AuditRow]:
+    sql = f"SELECT {', '.join(AuditRow._fields)} FROM edged.audit WHERE received >= to_timestamp(%s)"
+    received = max(0.0, (since or 0.0) - _SKEW_S)
+    rows = hub.run(f"{sql} AND {where} LIMIT {_PAGE}", received, *values, patience_s=6 * PATIENCE_S)
+    return [AuditRow(*row) for row in rows]
 
 
 def _opened(member: Membership, row: AuditRow) -> Logged | None:

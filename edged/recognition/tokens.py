@@ -11,10 +11,10 @@ def holders(store: Store, kind: Token, text: str) -> tuple[Match, ...]:
     found = store.people.tagged(kind, text)
     if kind != "pin":
         return tuple(Match(id_, 0.0) for id_ in (*(person.id for person in found.people), *found.damaged))
-    tag = store.people.tag(kind, text)
+    tags = store.people.tags(kind, text)
     return tuple(
         Match(person.id, risk.pin_fmr(pin.digits, len(person.pins)), pin.duress)
         for person in found.people
         for pin in person.pins
-        if pin.tag == tag
+        if pin.tag in tags
     )

@@ -22,6 +22,10 @@ _TEXT = functools.partial(
 )  # a flipped bit spoils one row, not a query
 
 
+class BusyError(StoreError):
+    """Another writer has the turn."""
+
+
 class Database:
     """`patience_s` is how long a writer waits for its turn."""
 
@@ -80,13 +84,13 @@ class Database:
         return self._connection().in_transaction
 
     @contextmanager
-    def transaction(self, *, write: bool = True) -> Iterator[None]:
+    def transaction(self, *, write: bool = True, patience_s: float | None = None) -> Iterator[None]:
         """All or nothing, and on the disk when the block ends. An inner one joins the outer."""
         connection = self._connection()
         if connection.in_transaction:
             yield
             return
-        with self._turn(write):
+        with self._turn(write, patience_s):
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield
@@ -124,7 +128,7 @@ class Database:
             connection.close()
 
     @contextmanager
-    def _turn(self, write: bool) -> Iterator[None]:
+    def _turn(self, write: bool, patience_s: float | None = None) -> Iterator[None]:
         """Writers and checkpoints take turns on a lock of our own.
 
         SQLite before 3.51.3 can lose commits when one connection checkpoints while another writes, and
@@ -133,11 +137,11 @@ class Database:
         if not write:
             yield
             return
-        path, deadline_s = _turn_file(self.path), time.monotonic() + self._patience_s
+        path, deadline_s = _turn_file(self.path), time.monotonic() + (patience_s or self._patience_s)
         with files.lock_file(path) as lock:
             while not files.try_lock(lock, fcntl.LOCK_EX):
                 if time.monotonic() > deadline_s:
-                    raise StoreError(
+                    raise BusyError(
                         f"another program keeps writing to {self.path}", "Try again once it has ended"
                     )
                 time.sleep(_TURN_POLL_S)

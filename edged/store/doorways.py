@@ -2,10 +2,12 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from edged.store.database import Database
 from edged.store.signed import SignedRows
+
+_MAX_HELD = 500  # each decision reads them all
 
 
 class Doorways:
@@ -30,6 +32,38 @@ class Doorways:
 
     def use(self, person_id: str) -> None:
         self._rows.put("used", person_id)
+
+    def held(self) -> Mapping[str, int]:
+        """People whom the fleet has removed or suspended, each with the revision, while the records lag."""
+        return self._rows.read().of("held")
+
+    def hold(self, people: Mapping[str, int]) -> None:
+        old = self.held()
+        newest = dict(sorted({**old, **people}.items(), key=lambda one: one[::-1])[-_MAX_HELD:])
+        if newest != old:
+            with self._db.transaction():
+                for id_ in old.keys() - newest.keys():
+                    self._rows.delete("held", id_)
+                for id_, revision in newest.items() - old.items():
+                    self._rows.put("held", id_, revision)
+
+    def release(self, applied: float) -> None:
+        """The records have every change up to this revision."""
+        if any(revision <= applied for revision in self.held().values()):
+            with self._db.transaction():
+                for id_ in [id_ for id_, revision in self.held().items() if revision <= applied]:
+                    self._rows.delete("held", id_)
+
+    def passed_elsewhere(self, person_id: str, moment: float, *, inside: bool) -> None:
+        """At another box's door. It counts unless this box has seen them since."""
+        self._db.run(
+            "INSERT INTO seen VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET time = ?2, inside = ?3 "
+            "WHERE time < ?2 OR time > ?4",
+            person_id,
+            moment,
+            inside,
+            time.time(),
+        )
 
     def saw(self, id_: str, *, inside: bool | None = None) -> None:
         """A person or an enrolment was recognised. None leaves their side of the door as it was."""

@@ -36,7 +36,7 @@ class StoredFrame:
 
     @classmethod
     def unpacked(cls, data: bytes) -> "StoredFrame":
-        about, png = _unpack(data)
+        about, png = unpack(data)
         return cls(png, **json.loads(about))
 
 
@@ -105,7 +105,7 @@ class Enrolments:
         key = self._people.key(enrolment.person)
         for position, frame in enumerate(frames):
             about = json.dumps({"device": frame.device, "geometry": frame.geometry}).encode()
-            sealed = crypto.seal(key, context(enrolment, f"frame/{position}"), _pack([about, frame.png]))
+            sealed = crypto.seal(key, context(enrolment, f"frame/{position}"), pack([about, frame.png]))
             self._db.run("INSERT OR REPLACE INTO frames VALUES (?, ?, ?)", enrolment.id, position, sealed)
 
     def write(self, one: Enrolment) -> None:
@@ -143,7 +143,7 @@ class Enrolments:
                 return (
                     None
                     if sealed is None
-                    else _unpack(self._open(enrolment, f"{extractor}/{version}", sealed))
+                    else unpack(self._open(enrolment, f"{extractor}/{version}", sealed))
                 )
             except crypto.DamageError:
                 return None
@@ -152,7 +152,7 @@ class Enrolments:
         with self._db.transaction():
             if self._db.value("SELECT 1 FROM enrolments WHERE id = ?", enrolment.id):
                 key = self._people.key(enrolment.person)
-                sealed = crypto.seal(key, context(enrolment, f"{extractor}/{version}"), _pack(templates))
+                sealed = crypto.seal(key, context(enrolment, f"{extractor}/{version}"), pack(templates))
                 sql = "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)"
                 self._db.run(sql, enrolment.id, extractor, version, sealed)
 
@@ -177,11 +177,11 @@ def context(enrolment: Enrolment, what: str) -> str:
     return f"{enrolment.person}/{enrolment.trait}/{enrolment.id}/{what}"
 
 
-def _pack(parts: Sequence[bytes]) -> bytes:
+def pack(parts: Sequence[bytes]) -> bytes:
     return b"".join(len(part).to_bytes(4) + part for part in parts)
 
 
-def _unpack(data: bytes) -> list[bytes]:
+def unpack(data: bytes) -> list[bytes]:
     parts, at = [], 0
     while at < len(data):
         end = at + 4 + int.from_bytes(data[at : at + 4])

@@ -43,6 +43,16 @@ class Keyring:
             root = crypto.unseal(self.site_key(), name, self._db.get(name))
         return crypto.derive(root, purpose.encode())
 
+    def merged_tag_keys(self) -> list[bytes]:
+        """Those under which the sites that were merged into a fleet hashed their PINs and codes."""
+        sealed = self._db.get("tag_keys")
+        text = crypto.unseal(self.secret("tag keys"), "tag_keys", sealed).decode() if sealed else ""
+        return list(map(bytes.fromhex, text.split()))
+
+    def keep_tag_key(self, key: bytes) -> None:
+        text = " ".join(one.hex() for one in {key, *self.merged_tag_keys()})
+        self._db.put("tag_keys", crypto.seal(self.secret("tag keys"), "tag_keys", text.encode()))
+
     def begin_rotation(self) -> None:
         """In a transaction. The key file holds both keys until `end_rotation`, so a crash loses neither."""
         db, old, new = self._db, self.site_key(), crypto.new_key()

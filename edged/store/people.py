@@ -78,15 +78,21 @@ class People:
     def exists(self, person_id: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM people WHERE id = ?", person_id))
 
-    def tag(self, kind: TagKind, text: str) -> str:
+    def tag(self, kind: TagKind, text: str, key: bytes | None = None) -> str:
         """The keyed hash that stands for a name, a card, a PIN or a code."""
-        return crypto.derive(self._tag_key, f"{kind}/{text}".encode(errors="replace"))[:16].hex()
+        return crypto.derive(key or self._tag_key, f"{kind}/{text}".encode(errors="replace"))[:16].hex()
+
+    def tags(self, kind: TagKind, text: str) -> set[str]:
+        """Every hash that it may be kept as. A merged site's PINs and codes cannot be hashed again."""
+        merged = self._keyring.merged_tag_keys() if kind in ("pin", "qr") else []
+        return {self.tag(kind, text, key) for key in (self._tag_key, *merged)}
 
     def tagged(self, kind: TagKind, text: str) -> Everyone:
         """Tags are only an index: what counts is that the sealed record has the tag too."""
-        tag = self.tag(kind, names.key(text) if kind in ("name", "employee") else text)
-        read = dict(self._select("id IN (SELECT person FROM tags WHERE tag = ?)", bytes.fromhex(tag)))
-        people = [person for person in read.values() if person and tag in self._tags(person)]
+        tags = self.tags(kind, names.key(text) if kind in ("name", "employee") else text)
+        where = f"id IN (SELECT person FROM tags WHERE tag IN ({', '.join('?' * len(tags))}))"
+        read = dict(self._select(where, *map(bytes.fromhex, tags)))
+        people = [person for person in read.values() if person and tags & self._tags(person).keys()]
         return Everyone(people, [id_ for id_, person in read.items() if person is None])
 
     def shortest_pin(self) -> int | None:

@@ -2,14 +2,18 @@ import contextlib
 
 import pytest
 
+from edged.diagnostics.fleet.cluster import programs
 from edged.fleet import reports, sharing
-from tests.fleet.cluster import PROGRAMS, Cluster, Proxy
+from edged.fleet.follower import Session
+from edged.fleet.hub import Hub
+from edged.fleet.orders import Desk
+from tests.fleet.cluster import Cluster, Proxy
 
 
 @pytest.fixture(scope="session")
 def cluster(tool):
     tool("openssl")
-    if not (PROGRAMS / "initdb").exists():
+    if not programs():
         pytest.skip("needs Debian's package postgresql")
     with Cluster("fsync=off") as server:
         yield server
@@ -23,6 +27,9 @@ class Bare:
 
     def status(self):
         return None
+
+    def sync(self):
+        pass
 
     def obey(self, order):
         self.orders.append(order)
@@ -59,14 +66,31 @@ class Fleet:
         return {line["box"]: line for line in self.a.run("fleet", "status", "--json").lines}
 
     @staticmethod
+    @contextlib.contextmanager
+    def session(rig):
+        """A follower without a thread. Each call of what it yields is one round, with a report."""
+        site = rig.site
+        with Hub(site.store.replica.membership().login) as hub:
+            session = Session(site.store, hub, Bare(site), Desk(str))
+
+            def turn():
+                for _ in range(3):
+                    session.follow()
+                session.tell(now=True)
+                return site
+
+            turn()
+            yield turn
+
+    @staticmethod
     def follow(*rigs):
         """What their daemons would do."""
         for rig in rigs:
             store = rig.site.store
             with sharing.in_step(store) as exchange:
-                exchange.catch_up()
+                sharing.catch_up(exchange)
                 member = store.replica.membership()
-                reports.send(exchange.hub, member, member.revision, reports.Report())
+                reports.send(exchange.hub, member, member.revision, reports.Report(), exits=False)
 
 
 @pytest.fixture

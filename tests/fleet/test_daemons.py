@@ -62,7 +62,7 @@ def test_someone_enrolled_on_one_box_passes_at_the_others_until_removed(fleet, m
 
 
 def test_the_study_in_its_short_form(cluster, tmp_path):
-    counts = study(cluster, tmp_path, seed=1, steps=20, rounds=1)
+    counts = study(tmp_path, 1, 10, "fsync=off")
     assert counts["grants"] and counts["refused"]
 
 

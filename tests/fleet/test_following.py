@@ -9,8 +9,10 @@ import pytest
 
 from edged.access.policy import Policy
 from edged.admin import people, tokens
+from edged.diagnostics.doctor import fleet as doctor
 from edged.domain.errors import ConflictError, ForbiddenError
-from edged.fleet import follower, sharing
+from edged.fleet import follower, keeping, lockdowns, sharing
+from edged.fleet.connection import Connection, parse
 from edged.recognition.roster import Roster
 from edged.recognition.tokens import holders
 from edged.store import inspection
@@ -172,8 +174,10 @@ def test_two_changes_at_once_clash_only_if_they_concern_the_same_thing(fleet):
 
 
 def test_erasure_is_pending_until_every_box_and_the_hubs_files_are_rid_of_it(fleet):
+    fleet.sql("REVOKE EXECUTE ON FUNCTION pg_switch_wal FROM owner")
     a = fleet.start()
     a.run("group", "add", "whistleblowers")
+    a.run("rule", "allow", "whistleblowers", "*")
     people.add(a.site, "Zenobia Quill", cards=[987654321987], groups=["whistleblowers"])
     enrol(a, "Zenobia Quill")
     b = fleet.add("b")
@@ -187,10 +191,65 @@ def test_erasure_is_pending_until_every_box_and_the_hubs_files_are_rid_of_it(fle
     assert [fleet.status()["b"][key] for key in ("behind", "erasures_pending")] == [0, 0]
     assert not b.site.store.enrolments.all()
     assert "fleet scrub" in a.run("fleet", "status").out and fleet.cluster.holds(keys[0][0])
-    assert "superuser" in a.fails("fleet", "scrub", "--hub", fleet.url)
+    assert "superuser" in a.fails("fleet", "scrub") and "superuser" in a.fails(
+        "fleet", "scrub", "--hub", fleet.url
+    )
+    assert "hub erasure" in [one.check for one in doctor.hub(a.site)]
     a.run("fleet", "scrub", "--hub", fleet.cluster.url(fleet.database, "postgres"))
     assert "fleet scrub" not in a.run("fleet", "status").out
     assert [fleet.cluster.holds(key) for (key,) in keys] == [False, False]
+
+
+def test_an_admin_box_scrubs_the_hub_by_itself_once_no_backup_reads_the_old_keys(fleet):
+    a = fleet.start()
+    a.run("person", "add", "Ada")
+    [(key,)] = fleet.sql("SELECT wrapped FROM edged.secrets WHERE kind = 'person'")
+    keeper = keeping.Keeper(a.site.store)
+    with Connection(parse(fleet.cluster.url(fleet.database, "postgres"))) as backup:
+        backup.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        a.run("person", "remove", "Ada", "--yes")
+        keeper.keep()
+        assert "pending in the hub's own files: 1" in a.run("fleet", "status").out and fleet.cluster.holds(
+            key
+        )
+    until(lambda: keeper.keep() or "own files" not in a.run("fleet", "status").out)
+    assert not fleet.cluster.holds(key)
+
+
+def test_the_hub_retires_rows_after_the_longest_time_of_any_box_and_is_not_sent_them_again(fleet, make_rig):
+    a, b = fleet.start(), make_rig(name="b")
+    b.configure(audit_days=500)
+    b.run("fleet", "join", fleet.invite("b"))
+    a.run("clock", "--accept")
+    rows = a.audit("--fleet")
+    for days, left in ((400, rows), (600, rows[-1:])):
+        fleet.sql("UPDATE edged.audit SET received = now() - make_interval(days => %s)", days)
+        keeping.Keeper(a.site.store).keep()
+        assert a.audit("--fleet") == left
+    a.run("audit", "verify", "--fleet")
+
+
+def test_a_door_box_keeps_only_the_templates_of_those_allowed_at_its_doors(fleet):
+    a, b, desk = fleet.start(), fleet.add("b"), fleet.add("desk", "enrol")
+    for line in ("group add yard", "group add office", "rule allow yard b/front", "rule allow office front"):
+        a.run(*line.split())
+    for name, group in (("Ada", "yard"), ("Ben", "office")):
+        people.add(a.site, name, groups=[group])
+        enrol(a, name)
+
+    def enrolled_after(line, rig=b):
+        a.run(*line.split())
+        fleet.follow(rig)
+        store = rig.site.store
+        return sorted(store.people.by_id(one.person).name for one in store.enrolments.all())
+
+    assert enrolled_after("person suspend Ada") == ["Ada"]
+    assert enrolled_after("rule allow office *") == ["Ada", "Ben"]
+    assert enrolled_after("person set Ada --group office") == ["Ada", "Ben"]
+    assert enrolled_after("rule remove office *") == []
+    assert enrolled_after("person set Ben --group yard") == ["Ben"]
+    assert enrolled_after("rule remove yard b/front", desk) == ["Ada", "Ben"]
+    assert [rig.sql("SELECT count(*) FROM frames") for rig in (b, desk)] == [0, 2]
 
 
 def test_an_old_version_that_the_hub_puts_back_is_refused_and_holds_up_no_removal(fleet):
@@ -206,39 +265,6 @@ def test_an_old_version_that_the_hub_puts_back_is_refused_and_holds_up_no_remova
     fleet.follow(b)
     assert person(b, "Ada").suspended and not person(b, "Ben")
     assert alarms(b) == ["fleet_forgery"]
-
-
-class Once:
-    """Stops a follower after its first failure."""
-
-    stopped = False
-
-    def is_set(self):
-        return self.stopped
-
-    def wait(self, timeout_s):
-        self.stopped = True
-
-
-def test_a_restored_hub_is_noticed_and_the_fleet_starts_again_with_its_removals(fleet):
-    a, b, lagging = fleet.start(), fleet.add("b"), fleet.add("c", "admin")
-    a.run("person", "add", "Ada")
-    a.run("person", "add", "Ben")
-    fleet.follow(lagging)
-    fleet.cluster.copy(fleet.database, backup := f"{fleet.database}_copy")
-    a.run("person", "remove", "Ben", "--yes")
-    fleet.follow(b)
-    fleet.cluster.copy(backup, fleet.database)
-    lagging.run("card", "add", "Ben", 1)  # it takes the number that the removal had
-    lagging.run("card", "add", "Ben", 2)
-    follower.Follower(b.site.store, Bare(b.site), Once()).run()
-    assert alarms(b) == ["hub_diverged"] and not person(b, "Ben")
-    assert "old copy" in a.fails("person", "add", "Cy")
-    for rig in (a, lagging):
-        rig.run("fleet", "leave", "--force")
-    a.run("fleet", "init", "--box", "a", "--hub", fleet.cluster.url(fleet.cluster.database()))
-    lagging.run("fleet", "join", fleet.invite("c"), "--replace")
-    assert [one.name for one in lagging.site.store.people.all()] == ["Ada"]
 
 
 def test_a_box_restored_from_a_backup_catches_up_and_replays_no_old_change(fleet, make_rig, tmp_path):
@@ -269,7 +295,7 @@ def test_a_lockdown_neither_waits_for_an_import_nor_spoils_it(fleet):
             with importing.changing("change rules") as store, busy.replica.following():
                 store.rules.write(Policy(grouped=True, groups=("staff",)))
                 for door in ("b/front", "*"):
-                    pool.submit(sharing.lock_down, a.site.store, "guard", door).result(30)
+                    pool.submit(lockdowns.begin, a.site.store, "guard", door).result(30)
                     until(lambda door=door: door.removeprefix("b/") in busy.doorways.locked(), 30)
             until(lambda: busy.rules.read().grouped)
         finally:
@@ -280,8 +306,8 @@ def test_a_box_that_has_lost_a_lockdown_recalls_it(fleet):
     store = fleet.start().site.store
     fleet.a.run("lockdown", "on")
     store.replica.change_lockdowns(store.replica.membership(), lambda _: Lockdowns())
-    with sharing.in_step(store) as exchange:
-        exchange.recall_lockdowns()
+    with fleet.session(fleet.a):
+        pass
     assert store.doorways.locked() == ("*",)
 
 

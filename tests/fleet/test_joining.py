@@ -1,21 +1,22 @@
 """Boxes coming and going, and what the hub lets each one do."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from edged.admin import people
+from edged.admin import people, tokens
 from edged.diagnostics.doctor import fleet as doctor
 from edged.domain.errors import ForbiddenError
-from edged.fleet import sealing
+from edged.fleet import schema, sealing
 from edged.fleet.errors import HubError, RefusedError
 from edged.fleet.hub import Hub
 from edged.fleet.joining import Invitation
+from edged.recognition.tokens import holders
 from edged.store.replica.values import Item
-from tests.fleet.cluster import PASSWORD
 from tests.rig import free_port
 
-TABLES = ("fleet", "history", "boxes", "objects", "secrets", "audit", "reports", "orders")
+TABLES = ("fleet", "history", "boxes", "objects", "secrets", "audit", "reports", "orders", "passages")
 
 
 def member(rig):
@@ -28,7 +29,7 @@ def test_a_wrong_address_password_or_certificate_changes_nothing(fleet, rig):
 
     assert "postgresql://" in init("nonsense")
     assert "cannot be used" in init(fleet.cluster.url(fleet.database, port=free_port()))
-    assert "refuses this login" in init(fleet.url.replace(PASSWORD, "wrong"))
+    assert "refuses this login" in init(fleet.url.replace(fleet.cluster.password, "wrong"))
     assert "certificate verify" in init(f"{fleet.url}?sslrootcert={fleet.cluster.new_certificate('other')}")
     assert "in no fleet" in rig.fails("fleet", "status")
     fleet.url += f"?sslrootcert={fleet.cluster.certificate}"
@@ -73,7 +74,13 @@ def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
     ada = people.add(a.site, "Ada")
     a.audit("--fleet")
     b = fleet.add("b", role)
-    for line in ("person suspend Ada", "group add staff", "fleet revoke a", "audit export --fleet"):
+    for line in (
+        "card add Ada 1",
+        "fleet repair",
+        "group add staff",
+        "fleet revoke a",
+        "audit export --fleet",
+    ):
         assert "admin box" in b.fails(*line.split())
     me = member(b)
     names = [("person", ada.id), ("policy", "grouped:"), ("lockdown", "a/front"), ("lockdown", "*")]
@@ -81,12 +88,14 @@ def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
         ("key", "k"),
         ("box", "x"),
         ("profile", "a"),
+        ("bar", f"a/{ada.id}"),
+        ("tags", "t"),
         *[("person", "new"), ("enrolment", "new")] * (role == "door"),
     ]
     with Hub(me.login) as hub:
         for kind, id_ in names:
             with pytest.raises(ForbiddenError):
-                hub.change(me, [sealing.seal(me, Item(kind=kind, id=id_), me.revision + 1)])
+                hub.change(me.head, [sealing.seal(me, Item(kind=kind, id=id_), me.revision + 1)], [True])
         for statement in (
             *(f"DELETE FROM edged.{table}" for table in TABLES),
             "UPDATE edged.boxes SET role = 'admin'",
@@ -96,11 +105,20 @@ def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
             "SELECT edged.revoke('a')",
             "SELECT edged.cut_off('x', 'revoked')",
             "SELECT edged.invite('x', 'x', 'admin', 'x', '', 60)",
+            "SELECT edged.new_epoch(0, 1, '', '{}', '')",
+            "SELECT edged.post(9, '{}', '{}')",
+            "SELECT edged.readmit('x', 'x', 'admin', 'x')",
+            "SELECT edged.revoke_login('x')",
+            "SELECT edged.rewrite_keys()",
+            "SELECT edged.drop_log(9)",
+            "SELECT edged.retire(1, 9e9)",
+            "SELECT letter FROM edged.boxes",
             "CREATE TEMPORARY TABLE t ()",
         ):
             with pytest.raises(ForbiddenError):
                 hub.run(statement)
         assert not hub.run("SELECT 1 FROM edged.audit WHERE box = 'a'")
+        assert not hub.run("SELECT 1 FROM edged.reports")
     assert (b.attempt("person", "add", "Ben").status == 0) == (role == "enrol")
 
 
@@ -116,15 +134,17 @@ def test_a_revoked_box_reads_nothing_more_and_lacks_the_new_key(fleet, make_rig)
     with Hub(thief.login) as hub:
         a.run("fleet", "revoke", "b")
         with pytest.raises(HubError):
-            hub.head()
+            hub.since(0)
     with pytest.raises(RefusedError):
         Hub(thief.login)
     a.run("person", "add", "Ada")
     fleet.sql(f"ALTER ROLE {thief.login.user} LOGIN")
     with Hub(thief.login) as hub:
         assert not any(hub.run(f"SELECT 1 FROM edged.{table}") for table in TABLES)
+        with pytest.raises(RefusedError):
+            hub.news(thief, thief.head)
     with Hub(member(a).login) as hub:
-        rows = {row.kind: row for row in hub.news(thief).rows}
+        rows = {row.kind: row for row in hub.news(thief, thief.head).rows}
     assert thief.login.user not in sealing.unseal(thief, rows["key"]).sealed_keys
     assert sealing.unseal(thief, rows["person"]) is None
     fleet.follow(c)
@@ -141,11 +161,8 @@ def test_a_site_merges_its_people_once_the_clashes_that_are_named_are_settled(fl
         rig.enrol(name, 1)
     b.run("person", "add", "Ben", "--card", 8)
     b.enrol("Ben", 2)
-    b.run("pin", "issue", "Ben")
     a.run("lockdown", "on")
     file = fleet.invite("b", "--role", "admin")
-    assert "PINs" in b.fails("fleet", "join", file)
-    b.run("pin", "remove", "Ben")
     message = b.fails("fleet", "join", file)
     for what in ("card 7", "employee id E1", "one finger"):
         assert f"{what} is Ava's here and Ada's in the fleet" in message
@@ -158,6 +175,80 @@ def test_a_site_merges_its_people_once_the_clashes_that_are_named_are_settled(fl
         assert len(store.enrolments.all()) == 2 and store.doorways.locked() == ("*",)
     b.run("fleet", "leave")
     assert "old copy" in b.fails("fleet", "join", fleet.invite("b", "--role", "admin"))
+
+
+def test_a_merged_site_keeps_its_pins_codes_and_doors_and_gains_no_others(fleet, make_rig):
+    a, b = make_rig("pin", "a"), make_rig("pin|qr", "b")
+    for rig, name in ((a, "Ada"), (b, "Ben")):
+        rig.run("group", "add", "staff")
+        people.add(rig.site, name, groups=["staff"])
+    a.run("rule", "allow", "staff", "front", "--hours", "mon-sun 00:00-23:59")
+    for line in ("group add night", "rule allow night *", "holiday add 2031-01-01"):
+        b.run(*line.split())
+    nia = people.add(b.site, "Nia", groups=["night"])
+    pin = tokens.issue_pin(b.site, nia.id)
+    with b.site.changing("change people") as store:
+        store.people.save(
+            replace(ben := people.named(b.site, "Ben"), code=store.people.tag("qr", "CODE")), ben
+        )
+    fleet.start(a)
+    before, file = b.site.store.rules.read(), fleet.invite("b", "--role", "admin")
+    message = b.fails("fleet", "join", file)
+    assert "both have a group staff" in message and "2031-01-01 is a holiday on one side" in message
+    assert b.site.store.rules.read() == before and holders(b.site.store, "pin", pin)
+    b.run("fleet", "join", file, "--combine")
+    c = fleet.add("c")
+    fleet.follow(a)
+    for rig in (a, b, c):
+        store = rig.site.store
+        assert [one.person for one in (*holders(store, "pin", pin), *holders(store, "qr", "CODE"))] == [
+            nia.id,
+            ben.id,
+        ]
+        assert store.policy().gives(nia, "front") == (rig is b) and len(store.policy().holidays) == 1
+
+
+def test_merging_locks_nobody_out_when_only_one_side_has_groups(fleet, make_rig):
+    a, b, c = fleet.start(), make_rig(name="b"), make_rig(name="c")
+    a.run("person", "add", "Ada")
+    b.run("group", "add", "night")
+    assert "would lose every door" in b.fails(
+        "fleet", "join", fleet.invite("b", "--role", "admin"), "--combine"
+    )
+    a.run("group", "add", "staff")
+    c.run("person", "add", "Cy")
+    c.run("fleet", "join", fleet.invite("c", "--role", "admin"))
+    fleet.follow(a)
+    assert [rig.site.store.policy().gives(people.named(rig.site, "Cy"), "front") for rig in (a, c)] == [
+        False,
+        True,
+    ]
+
+
+def test_the_hub_is_upgraded_all_or_nothing(fleet, tmp_path, monkeypatch):
+    a = fleet.start()
+    (tmp_path / "2").mkdir()
+    (tmp_path / "2" / "1.sql").write_text("CREATE TABLE edged.later ()")
+    (mistake := tmp_path / "2" / "2.sql").write_text("nonsense")
+    monkeypatch.setattr(schema, "STEPS", tmp_path)
+    monkeypatch.setattr(schema, "VERSION", 2)
+    a.fails("fleet", "upgrade", "--hub", fleet.url)
+    assert "fleet upgrade" in a.fails("person", "add", "Ada")
+    mistake.unlink()
+    assert "had version 1" in a.run("fleet", "upgrade", "--hub", fleet.url).out
+    a.run("person", "add", "Ada")
+
+
+def test_a_box_follows_its_hub_to_another_address_and_certificate(fleet):
+    a, cluster = fleet.start(), fleet.cluster
+    fleet.proxy.set("cut")
+    wrong = cluster.new_certificate("wrong")
+    assert "certificate verify" in a.fails("fleet", "move", "--port", cluster.port, "--certificate", wrong)
+    assert "nothing was changed" in a.fails("person", "add", "Ada")
+    a.run(
+        "fleet", "move", "--host", "localhost", "--port", cluster.port, "--certificate", cluster.certificate
+    )
+    a.run("person", "add", "Ada")
 
 
 def test_a_box_that_leaves_is_single_again(fleet):

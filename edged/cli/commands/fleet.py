@@ -63,13 +63,17 @@ def join(
     replace: Annotated[
         bool, typer.Option("--replace", help="Erase this site's own people and rules.")
     ] = False,
+    combine: Annotated[
+        bool,
+        typer.Option("--combine", help="Groups of the same name become one, and holidays hold for both."),
+    ] = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Join a fleet with an invitation, take up its people and rules, and add this site's people to it."""
     from edged.admin import fleet
 
     here = open_site(site)
-    member = fleet.join(here, file, replace=replace)
+    member = fleet.join(here, file, replace=replace, combine=combine)
     say(f"Joined as {member.box}, with the role {member.role}. People: {here.store.people.count()}.")
     if shut_out := rules.shut_out(here):
         remark(f"warning: the fleet's rules give no door to {shut_out} of them. Put them in a group.")
@@ -107,7 +111,8 @@ def status(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
         ),
     )
     if found.unscrubbed:
-        print(f"Erasures pending in the hub's own files: {found.unscrubbed}. Run `edged fleet scrub`.")
+        how = "Run `edged fleet scrub`" if found.scrub_obstacle else "An admin box's daemon will see to them"
+        print(f"Erasures pending in the hub's own files: {found.unscrubbed}. {how}.")
 
 
 @fleet.command()
@@ -160,8 +165,69 @@ def leave(
 
 
 @fleet.command()
-def scrub(hub: HubOption, site: SiteOption = DEFAULT_SITE) -> None:
-    """Erase removed people's keys from the hub's own files. It needs a superuser's address."""
+def restrictions(json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
+    """Show what door and enrol boxes have taken from people at their own doors."""
+    from edged.admin import fleet
+
+    _print([asdict(bar) for bar in fleet.local_restrictions(open_site(site))], json)
+
+
+@fleet.command()
+def lift(
+    person: str,
+    box: Annotated[str | None, typer.Option(help="By default, every box.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Give a person back what a door or enrol box has taken from them."""
+    from edged.admin import fleet, people
+
+    found = people.named(here := open_site(site), person)
+    fleet.lift(here, found.id, box)
+    say(f"The fleet's record of {found.name} holds at {f'box {box}' if box else 'every box'} again.")
+
+
+@fleet.command()
+def repair(site: SiteOption = DEFAULT_SITE) -> None:
+    """After the hub was restored from a copy: start a new epoch, in which boxes give back what it lost."""
+    from edged.admin import fleet
+
+    fleet.repair(open_site(site))
+    print("The hub has this box's changes again. The other boxes add theirs as they connect.")
+
+
+@fleet.command()
+def move(
+    host: Annotated[str | None, typer.Option(help="The hub's new address.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65_535)] = None,
+    certificate: Annotated[Path | None, typer.Option(help="Its new certificate, to be pinned.")] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Have this box reach the same hub at another address, or under another certificate."""
+    from edged.admin import fleet
+
+    if not (host or port or certificate):
+        raise typer.BadParameter("give --host, --port or --certificate.")
+    fleet.move(open_site(site), host, port, certificate)
+    print("The hub answers there, and this box uses that from now on.")
+
+
+@fleet.command()
+def upgrade(hub: HubOption, site: SiteOption = DEFAULT_SITE) -> None:
+    """Bring the hub's tables to this version of edged. It needs the address of the hub's owner."""
+    from edged.admin import fleet
+    from edged.fleet.schema import VERSION
+
+    print(f"The hub had version {fleet.upgrade(open_site(site), hub)}, and has version {VERSION}.")
+
+
+@fleet.command()
+def scrub(
+    hub: Annotated[
+        str | None, typer.Option(metavar="URL", help="A superuser's, if the owner may not.")
+    ] = None,
+    site: SiteOption = DEFAULT_SITE,
+) -> None:
+    """Erase removed people's keys from the hub's own files now."""
     from edged.admin import fleet
 
     fleet.scrub(open_site(site), hub)

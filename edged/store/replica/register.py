@@ -2,6 +2,8 @@
 
 from edged.store import crypto
 from edged.store.database import Database
+from edged.store.keyring import Keyring
+from edged.store.replica.restriction import Restriction
 from edged.store.replica.values import Item, Kind, Peer, Profile
 
 TABLE = """CREATE TABLE IF NOT EXISTS fleet_register (
@@ -10,17 +12,21 @@ TABLE = """CREATE TABLE IF NOT EXISTS fleet_register (
     sealed BLOB NOT NULL,
     PRIMARY KEY (kind, id)
 ) WITHOUT ROWID"""
-KINDS: tuple[Kind, ...] = ("box", "profile")
+KINDS: tuple[Kind, ...] = ("box", "profile", "bar", "tags")
 
 
 class Register:
-    def __init__(self, records: Database, key: bytes) -> None:
+    def __init__(self, records: Database, key: bytes, keyring: Keyring) -> None:
+        self._keyring = keyring
         self._db = records
         self._key = key
 
     def get(self, kind: Kind, id_: str) -> Item | None:
         sealed = self._db.value("SELECT sealed FROM fleet_register WHERE kind = ? AND id = ?", kind, id_)
         return sealed and self._open(kind, id_, sealed)
+
+    def has(self, kind: Kind, id_: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM fleet_register WHERE kind = ? AND id = ?", kind, id_))
 
     def all(self, kind: Kind) -> list[Item]:
         rows = self._db.run("SELECT id, sealed FROM fleet_register WHERE kind = ?", kind).fetchall()
@@ -29,6 +35,8 @@ class Register:
     def put(self, item: Item) -> None:
         """In a transaction."""
         self._db.run("DELETE FROM fleet_register WHERE kind = ? AND id = ?", item.kind, item.id)
+        if item.tag_key:
+            self._keyring.keep_tag_key(item.tag_key)
         if not item.removed:
             body = item.model_dump_json(exclude_defaults=True).encode()
             sealed = crypto.seal(self._key, f"{item.kind}/{item.id}", body)
@@ -41,6 +49,11 @@ class Register:
     def profiles(self) -> dict[str, Profile]:
         """By name: the boxes that have joined."""
         return {item.id: item.profile for item in self.all("profile") if item.profile}
+
+    def bar(self, box: str, person_id: str) -> Restriction | None:
+        """What that box has taken from the person at its own doors."""
+        item = self.get("bar", f"{box}/{person_id}")
+        return item.taken if item else None
 
     def _open(self, kind: Kind, id_: str, sealed: bytes) -> Item:
         return Item.model_validate_json(crypto.unseal(self._key, f"{kind}/{id_}", sealed))

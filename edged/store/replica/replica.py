@@ -1,37 +1,30 @@
-"""The store as one copy among a fleet's: its changes going out, and other boxes' coming in."""
+"""A box's place in its fleet, and the transactions in which its store is changed there."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from edged.access.policy import Opening, Rule
-from edged.domain.factors import TRAITS
-from edged.domain.people import EVERY_DOOR, Person
 from edged.store import crypto
-from edged.store.crypto import DamageError, StoreError
+from edged.store.crypto import StoreError
 from edged.store.database import Database
-from edged.store.enrolments import Enrolment, StoredFrame, context
-from edged.store.keyring import Keyring
-from edged.store.people import People
-from edged.store.replica import register
-from edged.store.replica.values import Item, Kind, Lockdowns, Membership, Profile, Restriction, Unsent, Value
+from edged.store.enrolments import Enrolment, StoredFrame
+from edged.store.replica import ledger, register
+from edged.store.replica.contact import Contact
+from edged.store.replica.fetching import Fetching
+from edged.store.replica.incoming import Incoming
+from edged.store.replica.outgoing import Outgoing
+from edged.store.replica.slot import Slot
+from edged.store.replica.values import Heard, Lockdowns, Membership, Name, Profile
 from edged.store.signed import SignedRows
 
 if TYPE_CHECKING:
     from edged.store.store import Store
 
-Name = tuple[Kind, str]
 Share = Callable[[list[Name]], None]
 """Sends the objects that a change touched, before it commits. It raises to undo the change."""
 AuditRow = tuple[int, float, str, str]
-V = TypeVar("V", bound=Value)
-
-HELD_NOTE = "fleet_held"  # the hub had every audit row of this box at this time
-_HELD_S = 7 * 86_400  # long enough for a backup of the hub to hold them too
-_POLICY = ("grouped", "group", "restricted", "rule", "holiday", "opening")
-_AT_A_DOOR = ("rule", "opening")  # their rows' names end in a door
 
 
 class Replica:
@@ -43,16 +36,22 @@ class Replica:
         self._store = store
         self._db = records
         self._log = log
-        self._rules = rules
-        self._key = store.keyring.secret("fleet")
-        self.register = register.Register(records, self._key)
+        key = store.keyring.secret("fleet")
+        self._membership = Slot(records, key, "fleet", Membership)
+        self._lockdowns = Slot(log, key, "fleet", Lockdowns)
+        self.contact = Contact(Slot(log, key, "fleet_contact", Heard))
+        self.register = register.Register(records, key, store.keyring)
+        self.ledger = ledger.Ledger(records)
+        self.outgoing = Outgoing(store, records, rules)
+        self.incoming = Incoming(store, rules)
+        self.fetching = Fetching(store, records)
 
     @property
     def joined(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM meta WHERE name = 'fleet'"))
 
     def membership(self) -> Membership:
-        if member := self._read(self._db, Membership):
+        if member := self._membership.read():
             return member
         raise StoreError("this box is in no fleet", "Start one, or join one", "fleet init", code="no_fleet")
 
@@ -62,8 +61,13 @@ class Replica:
         return self._db.busy
 
     @property
+    def erasing(self) -> bool:
+        """Whether something that was removed may still be on the disk."""
+        return self._db.get("scrub") is not None
+
+    @property
     def may_remove(self) -> bool:
-        return not self.joined or self.membership().role == "admin"
+        return not self.joined or self.oversees
 
     @property
     def oversees(self) -> bool:
@@ -75,26 +79,35 @@ class Replica:
         found = self.register.profiles() if self.joined else {}
         return {box: one for box, one in found.items() if box != self.membership().box}
 
-    def enter(self, member: Membership) -> None:
-        """Become one of a fleet. In a transaction."""
-        self._db.run(register.TABLE)
-        self.remember(member)
-
     def audit_held_before(self) -> float:
-        """The hub has had the audit rows from before this time for a while. No others may be retired."""
-        return float(self._store.note(HELD_NOTE) or 0) - _HELD_S if self.joined else math.inf
+        """No audit row from after this time may be retired."""
+        return self.contact.audit_held_before() if self.joined else math.inf
 
     def own_name(self, door: str) -> str:
         """`BOX/DOOR` without the box, if that is this one. `BOX/*` stays, since `*` is the whole fleet."""
         return self.membership().own_name(door) if self.joined and not door.endswith("*") else door
 
+    def enter(self, member: Membership) -> None:
+        """Become one of a fleet. In a transaction. The site's lock-downs stay, at its own doors."""
+        for statement in (register.TABLE, *ledger.TABLES):
+            self._db.run(statement)
+        self.remember(member)
+        own = frozenset(f"{member.box}/{door}" for door in self._store.doorways.locked())
+        self.change_lockdowns(member, lambda _: Lockdowns(unsent=own))
+        self._log.put("fleet_contact", None)
+        self.contact.heard()
+
     def remember(self, member: Membership) -> None:
-        self._write(self._db, member)
+        self._membership.write(member)
 
     def forget(self) -> None:
-        """Become a single box, with all that it holds."""
-        self._db.run("DELETE FROM meta WHERE name = 'fleet'")
-        self._db.run("DELETE FROM fleet_register")
+        """Become a single box, with all that it holds. In a transaction."""
+        store = self._store
+        for person in filter(None, map(store.people.by_id, store.doorways.held())):
+            store.people.save(replace(person, suspended=True), person)
+        store.doorways.release(math.inf)
+        for rows in ("meta WHERE name = 'fleet'", "fleet_register", "fleet_ledger"):
+            self._db.run(f"DELETE FROM {rows}")
 
     def shared_secret(self) -> bytes:
         with self._store.reading():
@@ -103,7 +116,7 @@ class Replica:
             )
 
     def adopt(self, secret: bytes) -> None:
-        """Make lookup tags as the fleet does. In a transaction, and only while the store holds nobody."""
+        """Make lookup tags as the fleet does. In a transaction that also writes every person again."""
         self._db.put("shared_secret", crypto.seal(self._store.keyring.site_key(), "shared_secret", secret))
         self._store.people.retag()
 
@@ -122,81 +135,19 @@ class Replica:
             self._store.people.retag()
             start = self._db.value("SELECT coalesce(max(revision), 0) FROM changes")
             yield
-            if touched := self._names("revision > ?", start):
+            if touched := self.outgoing.changed(self.membership(), start):
                 share(touched)
 
     @contextmanager
-    def following(self, actor: str = "fleet") -> Iterator[None]:
-        """A transaction whose changes are not sent to the hub."""
-        with self._store.acts.acting(actor), self._db.transaction():
-            self._store.watch()
-            self._store.acts.skip_lost()
+    def following(self, actor: str = "fleet", patience_s: float | None = None) -> Iterator[None]:
+        """A transaction whose changes are not sent to the hub. `BusyError` if its turn does not come."""
+        with self._store.acts.acting(actor), self._db.transaction(patience_s=patience_s):
+            if self._store.acts.lost():
+                self._store.watch()
+                self._store.acts.skip_lost()
             self._store.acts.drop_relayed()
             self._store.people.retag()
             yield
-
-    def everything(self, member: Membership) -> list[Name]:
-        names: list[Name] = [
-            ("policy", _policy_id(kind, name, member.full_name))
-            for kind, rows in self._rules.read().rows.items()
-            for name in rows
-        ]
-        names += [("person", id_) for (id_,) in self._db.run("SELECT id FROM people")]
-        return names + [("enrolment", one.id) for one in self._store.enrolments.all()]
-
-    def item(self, member: Membership, kind: Kind, id_: str) -> Item:
-        """The object as it stands here."""
-        gone = Item(kind=kind, id=id_, removed=True)
-        if kind == "person":
-            if person := self._store.people.by_id(id_):
-                return Item(kind=kind, id=id_, person=_renamed(person, member.full_name, f"{member.box}/*"))
-            if self._store.people.exists(id_):
-                raise DamageError(f"the record of {id_} is damaged", "Erase them", "person remove")
-            return gone
-        if kind == "enrolment":
-            owner = self._db.value("SELECT person FROM enrolments WHERE id = ?", id_)
-            found = [one for one in self._store.enrolments.of(owner) if one.id == id_]
-            return self._with_pictures(found[0]) if found else gone
-        row_kind, name = _policy_row(id_, member.own_name)
-        rows = self._rules.read().of(row_kind)
-        if name not in rows:
-            return gone
-        body = rows[name] and rows[name] | {"door": member.full_name(rows[name]["door"])}
-        rule = Rule(**body) if row_kind == "rule" else None
-        return Item(kind=kind, id=id_, rule=rule, opening=Opening(**body) if row_kind == "opening" else None)
-
-    def restrictions(self, items: Iterable[Item]) -> list[Unsent] | None:
-        """What the change under way takes away; None if it does anything else."""
-        store, found = self._store, []
-        with self._committed_people() as earlier:
-            for item in items:
-                taken = None
-                if item.person:
-                    before, after = earlier.by_id(item.id), store.people.by_id(item.id)
-                    if not (taken := before and after and Restriction.between(before, after)):
-                        return None
-                elif item.removed == (
-                    item.kind == "policy" and item.id.startswith(("holiday:", "restricted:"))
-                ):
-                    return None
-                found.append(Unsent(kind=item.kind, id=item.id, taken=taken or None))
-        return found
-
-    def consent_within(self, items: list[Item]) -> list[Item]:
-        """The same change, with a first consent carried by its enrolment in place of the person's record."""
-        enrolled = {item.enrolment.person for item in items if item.enrolment}
-        with self._committed_people() as earlier:
-            given = {
-                person.id: person.consent
-                for id_ in enrolled
-                if (person := self._store.people.by_id(id_))
-                and earlier.by_id(id_) == replace(person, consent=None)
-            }
-        return [
-            item.but(consent=given.get(item.enrolment.person)) if item.enrolment else item
-            for item in items
-            if item.id not in given
-        ]
 
     def pictures(self, enrolment: Enrolment) -> list[StoredFrame]:
         """To make its templates again. A door box keeps none, and borrows them from the hub."""
@@ -205,39 +156,8 @@ class Replica:
             return frames
         return [StoredFrame.unpacked(frame) for frame in self.borrow(enrolment.id)]
 
-    def take(self, member: Membership, items: Iterable[Item]) -> None:
-        """Store other boxes' changes, under the restrictions that are not sent yet. Within `following`."""
-        unsent: dict[Name, list[Restriction | None]] = {}
-        for one in member.unsent:
-            unsent.setdefault((one.kind, one.id), []).append(one.taken)
-        for item in items:
-            own = unsent.get((item.kind, item.id), [])
-            if None in own:
-                continue
-            if item.kind == "person" and item.removed:
-                self.erase(item.id)
-            elif item.kind == "person" and item.person:
-                self._take_person(_renamed(item.person, member.own_name, EVERY_DOOR), filter(None, own))
-            elif item.kind == "enrolment" and item.removed:
-                if self._db.value("SELECT 1 FROM enrolments WHERE id = ?", item.id):
-                    self._store.unenrol(item.id)
-                    self._store.doorways.forget([item.id])
-            elif item.kind == "enrolment" and item.enrolment:
-                self._take_enrolment(item.enrolment, item.but(frames=()) if member.role == "door" else item)
-            elif item.kind == "policy":
-                self._take_policy(member, item)
-            elif item.kind in register.KINDS:
-                self.register.put(item)
-
-    def erase(self, person_id: str) -> None:
-        if self._store.people.exists(person_id):
-            traces = [person_id, *self._store.enrolments.ids_of(person_id)]
-            self._store.erase(person_id)
-            if seen := list(filter(self._store.doorways.was_seen, traces)):
-                self._store.log(lambda: self._store.doorways.forget(seen))
-
     def lockdowns(self) -> Lockdowns:
-        return self._read(self._log, Lockdowns) or Lockdowns()
+        return self._lockdowns.read() or Lockdowns()
 
     def change_lockdowns(
         self, member: Membership, change: Callable[[Lockdowns], Lockdowns], *, theirs: bool = False
@@ -246,7 +166,7 @@ class Replica:
 
         def write() -> None:
             store, state = self._store, change(self.lockdowns())
-            self._write(self._log, state)
+            self._lockdowns.write(state)
             old = set(store.doorways.locked())
             new = {door for door in map(member.own_name, state.locked) if "/" not in door}
             store.doorways.set_locked(new)
@@ -265,108 +185,8 @@ class Replica:
         sql = "SELECT seq, time, kind, body FROM audit WHERE seq BETWEEN ? AND ? ORDER BY seq LIMIT ?"
         return self._log.run(sql, first, last, most).fetchall()
 
-    @contextmanager
-    def _committed_people(self) -> Iterator[People]:
-        """As they were before the change under way, which a second connection does not see."""
-        store = self._store
-        with closing(Database(self._db.path, 0.0)) as database:
-            yield People(database, Keyring(database, store.keyring.key_file), store.acts, store.changes)
-
-    def _names(self, where: str, *values: object) -> list[Name]:
-        names: list[Name] = []
-        member = self.membership()
-        for kind, id_ in self._db.run(f"SELECT kind, id FROM changes WHERE {where}", *values).fetchall():
-            if kind in _POLICY:
-                names.append(("policy", _policy_id(kind, id_, member.full_name)))
-            elif kind == "person" or kind in TRAITS:
-                names.append(("person" if kind == "person" else "enrolment", id_))
-        return names
-
-    def _with_pictures(self, one: Enrolment) -> Item:
-        key = self._store.people.key(one.person)
-        sql = "SELECT position, sealed FROM frames WHERE enrolment = ? ORDER BY position"
-        frames = [
-            crypto.unseal(key, context(one, f"frame/{at}"), data) for at, data in self._db.run(sql, one.id)
-        ]
-        sql = "SELECT extractor, version, sealed FROM templates WHERE enrolment = ?"
-        templates = [
-            (name, version, crypto.unseal(key, context(one, f"{name}/{version}"), data))
-            for name, version, data in self._db.run(sql, one.id)
-        ]
-        return Item(
-            kind="enrolment", id=one.id, enrolment=one, frames=tuple(frames), templates=tuple(templates)
-        )
-
-    def _take_person(self, person: Person, restrictions: Iterable[Restriction]) -> None:
-        people = self._store.people
-        for restriction in restrictions:
-            person = restriction.laid_over(person)
-        try:
-            key = people.key(person.id) if people.exists(person.id) else crypto.new_key()
-        except DamageError:  # their record cannot be read here, so every door denies them
-            return
-        people.write(person, key)
-
-    def _take_enrolment(self, one: Enrolment, item: Item) -> None:
-        sql = "SELECT 1 FROM enrolments WHERE id = ? OR (person = ? AND trait = ? AND label = ?)"
-        if self._db.value(sql, one.id, one.person, one.trait, one.label):
-            return
-        if (person := self._store.people.by_id(one.person)) is None:
-            return
-        key = self._store.people.key(one.person)
-        if item.consent and not person.consent:
-            self._store.people.write(replace(person, consent=item.consent), key)
-        self._store.enrolments.write(one)
-        for at, frame in enumerate(item.frames):
-            sealed = crypto.seal(key, context(one, f"frame/{at}"), frame)
-            self._db.run("INSERT INTO frames VALUES (?, ?, ?)", one.id, at, sealed)
-        for name, version, data in item.templates:
-            sealed = crypto.seal(key, context(one, f"{name}/{version}"), data)
-            self._db.run(
-                "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)", one.id, name, version, sealed
-            )
-
-    def _take_policy(self, member: Membership, item: Item) -> None:
-        kind, name = _policy_row(item.id, member.own_name)
-        if item.removed:
-            self._rules.delete(kind, name)
-        else:
-            body = item.rule or item.opening
-            self._rules.put(kind, name, body and asdict(body) | {"door": member.own_name(body.door)})
-        self._store.changes.note(kind, name, removed=item.removed)
-
-    def _read(self, database: Database, model: type[V]) -> V | None:
-        sealed = database.get("fleet")
-        return sealed and model.model_validate_json(crypto.unseal(self._key, model.__name__, sealed))
-
-    def _write(self, database: Database, value: Value) -> None:
-        database.put("fleet", crypto.seal(self._key, type(value).__name__, value.model_dump_json().encode()))
-
 
 def _refuse(touched: list[Name]) -> None:
     raise StoreError(
         "this box is in a fleet, and the change cannot reach its hub", "Use edged's own commands"
-    )
-
-
-def _policy_id(kind: str, name: str, rename: Callable[[str], str]) -> str:
-    group, mark, door = name.rpartition(";")
-    return f"{kind}:{group}{mark}{rename(door) if kind in _AT_A_DOOR else door}"
-
-
-def _policy_row(id_: str, rename: Callable[[str], str]) -> tuple[str, str]:
-    kind, _, name = id_.partition(":")
-    return kind, _policy_id(kind, name, rename).partition(":")[2]
-
-
-def _renamed(person: Person, rename: Callable[[str], str], every_door: str) -> Person:
-    """An exception for every door was given with one box's doors in mind, and holds at those alone."""
-    if not person.exceptions and not person.visit:
-        return person
-    return replace(
-        person,
-        exceptions={
-            every_door if at == EVERY_DOOR else rename(at): own for at, own in person.exceptions.items()
-        },
-        visit=person.visit and replace(person.visit, doors=tuple(map(rename, person.visit.doors))),
     )

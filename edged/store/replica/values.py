@@ -1,6 +1,5 @@
 """What boxes share, as values, and what a box remembers of its fleet."""
 
-from dataclasses import replace
 from datetime import date
 from typing import Literal, Self
 
@@ -8,11 +7,18 @@ from pydantic import BaseModel, ConfigDict
 
 from edged.access.policy import Opening, Rule
 from edged.access.snapshot import DoorRules
-from edged.domain.people import EVERY_DOOR, Limit, Person
+from edged.domain.people import EVERY_DOOR, Person
 from edged.store.enrolments import Enrolment
+from edged.store.replica.restriction import Restriction
+from edged.store.replica.versions import Version
 
 BoxRole = Literal["door", "enrol", "admin"]
-Kind = Literal["person", "enrolment", "policy", "lockdown", "box", "profile", "key"]
+Kind = Literal["person", "enrolment", "policy", "lockdown", "bar", "box", "profile", "tags", "key"]
+Name = tuple[Kind, str]
+Point = tuple[int, bytes]
+"""A revision, and the hash of the hub's history up to it."""
+EPOCH = 1 << 32
+"""Each repair of the hub moves its revision on to a multiple of this, so that no number is used twice."""
 
 
 class Value(BaseModel):
@@ -24,6 +30,7 @@ class Value(BaseModel):
 
 class Peer(Value):
     name: str
+    role: BoxRole
     public: bytes  # X25519; a new fleet key is sealed to it
 
 
@@ -34,15 +41,15 @@ class Profile(Value):
     time_zone: str
     audit_days: int
     doors: tuple[DoorRules, ...]
-    exits: bool  # it has a reader that sees people go out
 
 
 class Item(Value):
     """One object's newest state. Doors are named `BOX/DOOR`. Only the fields of its kind are set."""
 
     kind: Kind
-    id: str  # for "policy", the row's kind and name with a colon between
+    id: str  # for "policy", the row's kind and name with a colon between; for "bar", BOX/PERSON
     removed: bool = False
+    version: Version = {}
     person: Person | None = None
     enrolment: Enrolment | None = None
     consent: date | None = None  # given with an enrolment, at a box that may not change records
@@ -50,48 +57,19 @@ class Item(Value):
     templates: tuple[tuple[str, int, bytes], ...] = ()  # each with its extractor and that one's version
     rule: Rule | None = None
     opening: Opening | None = None
+    taken: Restriction | None = None  # of a bar, which is a restriction that holds at one box
     peer: Peer | None = None
     profile: Profile | None = None
+    verifier: str | None = None  # of a profile's login, with which a restored hub can let it in again
+    tag_key: bytes | None = None  # under which a merged site hashed its PINs and codes
     sealed_keys: dict[str, bytes] = {}  # by login
 
-
-class Restriction(Value):
-    """What was taken from a person. It can be laid over any later version of their record."""
-
-    suspended: bool = False
-    cards: frozenset[int] = frozenset()
-    pins: frozenset[str] = frozenset()
-    groups: frozenset[str] = frozenset()
-    code: str | None = None
-    until: Limit | None = None
-
-    @classmethod
-    def between(cls, before: Person, after: Person) -> Self | None:
-        """None if the change also gives or alters anything."""
-        taken = cls(
-            suspended=after.suspended,
-            cards=frozenset(before.cards) - set(after.cards),
-            pins=frozenset(pin.tag for pin in before.pins if pin not in after.pins),
-            groups=frozenset(before.groups) - set(after.groups),
-            code=None if after.code else before.code,
-            until=after.valid_until if after.valid_until != before.valid_until else None,
-        )
-        return taken if taken.laid_over(before) == after else None
-
-    def laid_over(self, person: Person) -> Person:
-        ends = replace(person, valid_until=self.until).ends
-        return replace(
-            person,
-            suspended=person.suspended or self.suspended,
-            cards=tuple(card for card in person.cards if card not in self.cards),
-            added_cards=tuple(card for card in person.added_cards if card not in self.cards),
-            pins=tuple(pin for pin in person.pins if pin.tag not in self.pins),
-            groups=tuple(group for group in person.groups if group not in self.groups),
-            code=None if person.code == self.code else person.code,
-            valid_until=self.until
-            if ends and (not person.ends or ends < person.ends)
-            else person.valid_until,
-        )
+    @property
+    def parent(self) -> str | None:
+        """The person with whom it is erased."""
+        if self.kind == "bar":
+            return self.id.partition("/")[2]
+        return self.enrolment.person if self.enrolment else None
 
 
 class Unsent(Value):
@@ -122,9 +100,10 @@ class Membership(Value):
     login: Login
     private: bytes  # X25519
     keys: dict[int, bytes]  # each by the revision after which it is used
-    revision: int = 0  # all is applied up to here, new enrolments apart
-    mark: bytes = b""  # the hub's hash at that revision
-    enrolled: tuple[int, str] = (0, "")  # the revision and id of the last enrolment that was taken up
+    epoch: int = 0
+    revision: int = 0  # all is applied up to here, but for the bodies of enrolments
+    head: Point = (0, b"")  # the furthest that the hub was seen to be
+    repairing: bool = False  # it has entered a new epoch, and has not yet offered all that the hub lost
     unsent: tuple[Unsent, ...] = ()
 
     def full_name(self, door: str) -> str:
@@ -134,12 +113,24 @@ class Membership(Value):
         return door.removeprefix(f"{self.box}/")
 
 
+class Lock(Value):
+    on: bool
+    version: Version
+
+
 class Lockdowns(Value):
     """By the doors' full names. `BOX/*` is every door of one box."""
 
-    known: dict[str, tuple[int, bool]] = {}  # the revision, and whether it locks
+    known: dict[str, Lock] = {}
     unsent: frozenset[str] = frozenset()
+    head: Point = (0, b"")  # as a member's, which cannot be written during an import
 
     @property
     def locked(self) -> frozenset[str]:
-        return self.unsent | {door for door, (_, locks) in self.known.items() if locks}
+        return self.unsent | {door for door, lock in self.known.items() if lock.on}
+
+
+class Heard(Value):
+    time: float
+    sure: bool
+    logged_until: float

@@ -1,0 +1,1 @@
+"""Throw-away fleets, for the demo, the benchmark and the tests."""
