@@ -3,13 +3,16 @@ BIN := .venv/bin
 # systemd-python is built from source, so it is installed only where its headers are.
 EXTRAS := dev$(shell pkg-config --exists libsystemd 2>/dev/null && echo ,systemd)
 
-.PHONY: demo test lint
+.PHONY: deb demo test lint
 
 demo: .venv/installed
 	$(BIN)/edged demo
 
+deb: | $(BIN)/pip
+	PYTHONPATH=. $(BIN)/python deb/build.py
+
 test: lint
-	$(BIN)/python -m tests.compile
+	$(BIN)/edged service compile
 	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/installed-$(EXTRAS)

@@ -1,6 +1,7 @@
 """Compiling kernels: serial, free of the GIL, and cached where a daemon may write."""
 
 import contextlib
+import fcntl
 import functools
 import hashlib
 import os
@@ -80,5 +81,7 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
+        # Unlocked, two processes that add a signature each would write both to the same file.
+        with contextlib.suppress(Exception), Path(self.cache_path, "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             super().save_overload(sig, data)

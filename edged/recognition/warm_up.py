@@ -4,18 +4,28 @@ from edged.domain.factors import Trait
 from edged.recognition import methods, references
 from edged.store.crypto import DamageError
 from edged.store.store import Store
-from edged.traits.base import Image, Method
+from edged.traits.base import Image, Method, Template
 from edged_drivers.simulated import fingers, hands
 
 
 def warm_up(method: Method, store: Store | None = None) -> None:
-    template, *_ = [one.extract(_picture(one.trait, store)).template for one in method.extractors]
+    template = warm_extractors(method, store)
     if template and method.name in methods.DEFAULTS.values():  # the others have no gallery until trained
-        gallery = method.gallery({})
-        gallery.add(0, [template, template])
-        gallery.search(template)
-        gallery.verify(template, [0])
-        gallery.remove(0)
+        warm_gallery(method, template)
+
+
+def warm_extractors(method: Method, store: Store | None = None) -> Template | None:
+    """Returns the first extractor's template."""
+    template, *_ = [one.extract(_picture(one.trait, store)).template for one in method.extractors]
+    return template
+
+
+def warm_gallery(method: Method, template: Template) -> None:
+    gallery = method.gallery({})
+    gallery.add(0, [template, template])
+    gallery.search(template)
+    gallery.verify(template, [0])
+    gallery.remove(0)
 
 
 def _picture(trait: Trait, store: Store | None) -> Image:

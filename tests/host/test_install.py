@@ -13,6 +13,8 @@ from edged.host.service.steps import Run, Write
 from edged.host.tpm import Tpm
 from tests.rig import cli
 
+PACKAGED = plan.PACKAGE_HOME / "bin/edged"
+
 
 @pytest.fixture
 def root(tmp_path, tool):
@@ -104,6 +106,35 @@ def test_uninstalling_takes_what_was_installed_and_keeps_the_data(root):
     assert plan.take_down(root) == []
 
 
+def test_the_package_takes_the_place_of_an_install_from_a_wheel(root):
+    install(root)
+    subprocess.run(["systemctl", f"--root={root}", "enable", "edged-door@front"], check=True)
+    (own := root / plan.UNITS / "edged.service.d/own.conf").parent.mkdir()
+    own.touch()
+    do(plan.package_files(root))
+    do(plan.set_up(root, PACKAGED))
+    links = {link.name: link.readlink() for link in (root / plan.UNITS).glob("*.wants/*")}
+    assert set(links) == {"edged.service", "edged-door@front.service"}
+    assert all((root / target.relative_to("/")).is_file() for target in links.values())
+    left = {path for path in (root / "etc").glob("*/**/*") if path.is_file() and not path.is_symlink()}
+    assert left == {own} and not (root / plan.LAUNCHER).exists()
+
+
+def test_the_package_does_not_start_a_daemon_that_was_disabled(root):
+    do(plan.package_files(root) + plan.set_up(root, PACKAGED))
+    assert "run systemctl try-restart edged.service" in map(str, plan.start(root, PACKAGED))
+    subprocess.run(["systemctl", f"--root={root}", "enable", "edged"], check=True)
+    assert "run systemctl restart edged.service" in map(str, plan.start(root, PACKAGED))
+
+
+def test_kernels_are_compiled_before_anything_is_restarted(monkeypatch, tmp_path):
+    monkeypatch.setattr("edged.cli.commands.service._ROOT", tmp_path)
+    monkeypatch.setattr("edged.host.tpm.BOX", Tpm(tmp_path))
+    steps = cli("service", "install", "--dry-run").out
+    assert 0 < steps.index("service compile") < steps.index(" cp ") < steps.index("restart edged.service")
+    assert "edged-console.service" in steps.partition("try-restart")[2]
+
+
 def test_the_launcher_passes_arguments_whole_and_names_the_shared_models(tmp_path):
     program = tmp_path / "it's $HOME/edged"
     Write(program, b'#!/bin/sh\nprintf "%s\\n" "$EDGED_MODELS" "$@"\n', 0o755).do()
@@ -150,9 +181,9 @@ def test_a_program_that_only_root_may_read_is_refused():
 
 
 def test_a_box_without_systemd_is_told_so(tmp_path):
-    assert "systemd does not run" in "".join(map(str, obstacles.to_managing(tmp_path)))
+    assert "systemd does not run" in "".join(map(str, obstacles.to_uninstalling(tmp_path)))
     (tmp_path / "run/systemd/system").mkdir(parents=True)
-    assert "systemd does not run" not in "".join(map(str, obstacles.to_managing(tmp_path)))
+    assert "systemd does not run" not in "".join(map(str, obstacles.to_uninstalling(tmp_path)))
 
 
 @pytest.mark.parametrize("command", ["install", "uninstall"])

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from deb import build
+
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -37,3 +39,19 @@ def test_an_installed_wheel_finds_its_units_and_rules(wheel, tmp_path):
     found = subprocess.check_output([python, "-I", "-c", script], text=True)
     assert Path(found.strip()) == tmp_path / "share/edged"
     assert (tmp_path / "bin/edged").is_file()
+
+
+def test_the_debian_package_holds_the_program_and_its_units_and_no_path_of_the_build(wheel, tmp_path, tool):
+    tool("dpkg-deb")
+    if not build.SYSTEM_PYTHON.exists():
+        pytest.skip("needs Debian's Python")
+    package = build.build(tmp_path / "dist", "1", ["--no-deps", str(wheel)])
+    subprocess.run(["dpkg-deb", "--raw-extract", package, tree := tmp_path / "tree"], check=True)
+    assert (tree / "usr/lib/systemd/system/edged.service").is_file()
+    assert (tree / "usr/lib/udev/rules.d/70-edged.rules").is_file()
+    assert "exec /usr/lib/edged/bin/edged" in (tree / "usr/bin/edged").read_text()
+    script = (tree / "usr/lib/edged/bin/edged").read_text()
+    assert script.startswith("#!/usr/lib/edged/bin/python\n") and compile(script, "edged", "exec")
+    assert list(tree.glob("usr/lib/edged/lib/*/site-packages/edged/cli/__pycache__/main.*.pyc"))
+    assert not list(build.leaks(tree, [CHECKOUT, wheel.parent, Path(sys.prefix)]))
+    assert Path("usr/bin/edged") in build.leaks(tree, [Path("/usr/lib/edged")])

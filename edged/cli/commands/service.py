@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from edged.cli.output import remark
+from edged.cli.output import progress, remark
 from edged.domain.errors import EdgedError
 from edged.host import tpm
 from edged.host.service import obstacles, plan, sealing
@@ -36,24 +36,29 @@ _OFFER = (
 
 @group.command()
 def install(dry_run: DryRun = False, seal: Seal = None) -> None:
-    """Make the users, folders, udev rules and units, and restart what runs. Run it again after an upgrade."""
+    """Compile the matchers, make the users, folders, udev rules and units, and restart what runs."""
     box, program = tpm.BOX, plan.program()
-    _carry_out(plan.set_up(_ROOT, program), obstacles.to_installing(_ROOT), dry_run)
+    _carry_out(plan.precompile(_ROOT, program), obstacles.to_installing(_ROOT), dry_run)
+    _carry_out(plan.set_up(_ROOT, program) + plan.share_kernels(_ROOT), (), dry_run)
+    if plan.is_packaged(program) and not plan.has_systemd(_ROOT):
+        remark("systemd does not run here, so nothing was started.")
+        return
+    start = plan.start(_ROOT, program)
     if not os.access(box.site, os.X_OK) and os.geteuid() != 0:  # a dry run that cannot see the key
-        steps = plan.start(_ROOT)
+        steps = start
     elif seal is False:
-        steps = sealing.unseal(box, program) + plan.start(_ROOT)
+        steps = sealing.unseal(box, program) + start
     elif _ready_to_seal(box, bool(seal), dry_run):
-        steps = sealing.hand_over(box) + plan.start(_ROOT) + sealing.seal(box, program)
+        steps = sealing.hand_over(box) + start + sealing.seal(box, program)
     else:
-        steps = plan.start(_ROOT)
+        steps = start
     _carry_out(steps, (), dry_run)
     if dry_run:
         return
     if box.switch.exists() and (passphrase := box.root / sealing.PASSPHRASE).is_file():
         remark(f"warning: {passphrase} opens the backups without the TPM. Seal it as docs/install.md shows.")
     if (box.site / "edged.toml").exists():
-        print("Installed, and the daemon is ready.")
+        print("Installed. `sudo edged status` shows the daemon.")
     else:
         print("Installed. Next: `sudo edged init`, then `sudo systemctl start edged`.")
 
@@ -61,9 +66,18 @@ def install(dry_run: DryRun = False, seal: Seal = None) -> None:
 @group.command()
 def uninstall(dry_run: DryRun = False) -> None:
     """Stop the daemon, the doors and the backups, and remove their units and rules. The data stays."""
-    _carry_out(plan.uninstall(_ROOT), obstacles.to_managing(_ROOT), dry_run)
+    _carry_out(plan.uninstall(_ROOT), obstacles.to_uninstalling(_ROOT), dry_run)
     if not dry_run:
         print(f"Uninstalled. The users stay, and so does what is in {', '.join(plan.KEPT)}.")
+
+
+@group.command("compile")
+def compile_() -> None:
+    """Compile the matchers on every core, so that this user's next `edged run` does not have to."""
+    from edged.diagnostics.precompile import precompile
+
+    with progress() as shown:
+        precompile(shown)
 
 
 def _ready_to_seal(box: tpm.Tpm, asked: bool, dry_run: bool) -> bool:

@@ -9,10 +9,11 @@ from edged.diagnostics.doctor.findings import Finding, counted, fail, ok, told, 
 from edged.domain.factors import as_trait
 from edged.door import board
 from edged.host import jit, models, tpm
+from edged.host.service import plan
 from edged.traits import DESCRIPTORS
 from edged.wire.status import SiteStatus
 
-_SERVICE_SITE, _SERVICE_CACHE = Path("/var/lib/edged"), Path("/var/cache/edged")  # as edged.service has them
+_SERVICE_SITE, _SERVICE_CACHE = Path("/var/lib/edged"), Path("/", plan.CACHE)  # as edged.service has them
 
 
 def time_kept(site: Site) -> Iterator[Finding]:
@@ -38,7 +39,7 @@ def compile_cache(site: Site) -> Iterator[Finding]:
         yield warn(check, detail, "Set NUMBA_CACHE_DIR to a folder that the daemon may write.")
     elif not kernels:
         detail = f"{folder} is empty, so the next start compiles for a minute or more."
-        yield warn(check, detail, "Start the daemon once, and wait with `edged status --wait 600`.")
+        yield warn(check, detail, f"Run `edged service {'install' if installed else 'compile'}`.")
     else:
         yield ok(check, f"{folder} holds {counted(kernels, 'kernel')}.")
 

@@ -16,17 +16,23 @@ _HIDDEN = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 _ELSEWHERE = "Install edged in /opt/edged with /usr/bin/python3, as docs/install.md shows"
 
 
-def to_managing(root: Path) -> Iterator[EdgedError]:
+def _to_managing(root: Path) -> Iterator[EdgedError]:
     if os.geteuid() != 0:
         yield EdgedError("only root can change the system's services", "Run this with sudo")
-    if not (root / "run/systemd/system").is_dir():
+    if not plan.has_systemd(root) and not plan.is_packaged(plan.program()):  # an image is built without
         yield EdgedError(
             "systemd does not run on this box", "Start `edged run` from the supervisor that it has"
         )
 
 
+def to_uninstalling(root: Path) -> Iterator[EdgedError]:
+    if plan.is_packaged(plan.program()):
+        yield EdgedError("edged came as a Debian package", "Remove it with `sudo apt-get remove edged`")
+    yield from _to_managing(root)
+
+
 def to_installing(root: Path) -> Iterator[EdgedError]:
-    yield from to_managing(root)
+    yield from _to_managing(root)
     places = (plan.program(), Path(sys.executable), Path(edged.__file__))
     if reason := next(filter(None, map(out_of_reach, places)), None):
         yield reason

@@ -48,9 +48,12 @@ class Run:
         return f"run {shlex.join(self.words)}"
 
     def do(self) -> None:
-        result = subprocess.run(self.words, capture_output=True, text=True, errors="replace", check=False)
+        result = subprocess.run(
+            self.words, capture_output=True, text=True, errors="replace", umask=0o022, check=False
+        )
         if result.returncode:
-            cause = result.stderr.strip().partition("\n")[0].rstrip(".") or f"status {result.returncode}"
+            lines = result.stderr.strip().splitlines() or [f"status {result.returncode}"]
+            cause = next((line for line in lines if line.startswith("error: ")), lines[0]).rstrip(".")
             raise EdgedError(f"`{shlex.join(self.words)}` failed: {cause}", self.fix)
 
 

@@ -1,0 +1,53 @@
+"""Filling the kernel cache ahead of the daemon's start, on every core."""
+
+import multiprocessing
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+
+from edged.domain.errors import EdgedError
+from edged.domain.factors import Trait
+from edged.domain.progress import Progress
+from edged.evaluation import distractors_finger, distractors_palm
+from edged.host.models import ModelError
+from edged.recognition import methods
+from edged.recognition.warm_up import warm_extractors, warm_gallery
+
+
+def _search(trait: Trait) -> None:
+    """On generated templates, so that it need not wait for the extractor's kernels."""
+    people = (distractors_finger if trait == "finger" else distractors_palm).people(1, 0)
+    warm_gallery(methods.load(methods.DEFAULTS[trait]), next(people)[0])
+
+
+def _extract(*names: str) -> None:
+    for name in names:
+        try:
+            warm_extractors(methods.load(name))
+        except ModelError:  # faces use no kernel that palms do not
+            continue
+
+
+# The longest come first. numba compiles on one thread at a time, so each job needs a process.
+JOBS: tuple[Callable[[], None], ...] = (
+    partial(_search, "finger"),
+    partial(_extract, methods.DEFAULTS["palm"]),
+    partial(_search, "palm"),
+    partial(_extract, methods.DEFAULTS["finger"]),
+    partial(_extract, *(name for name in methods.METHODS if name not in methods.DEFAULTS.values())),
+)
+
+
+def precompile(progress: Progress) -> None:
+    """Compile what a daemon may need, whatever readers it has. What the cache holds is not compiled again."""
+    cores = min(len(os.sched_getaffinity(0)), len(JOBS))
+    progress("compiling", 0, len(JOBS))
+    try:
+        with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
+            for done, job in enumerate(as_completed(map(pool.submit, JOBS)), 1):
+                job.result()
+                progress("compiling", done, len(JOBS))
+    except BrokenProcessPool:
+        raise EdgedError("a compiler was killed", "Free some memory, and run this again") from None
