@@ -66,6 +66,7 @@ def from_files(
     )
     enrolled = enroller.save(enrolment.worth_keeping(enroller, read, say), site.actor.name)
     site.tell_daemon()
+    enroller.roster.bundle()
     return enrolled
 
 

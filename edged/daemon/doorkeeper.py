@@ -8,7 +8,7 @@ from datetime import datetime
 
 from edged.access import decision, policy
 from edged.access.decision import DoorState, Outcome
-from edged.access.evidence import Evidence, Match
+from edged.access.evidence import Evidence
 from edged.access.throttle import Throttle
 from edged.admin.site import Site
 from edged.admin.snapshots import Snapshots
@@ -97,9 +97,7 @@ class Doorkeeper:
         door, rules, matchers = self._doors[name], config.rules_at(name), self._snapshots.matchers
         earlier = decision.continued(door.state, blank, rules)
         matches = matching.matches(matchers, capture, earlier, rules.risk)
-        evidence = replace(
-            blank, matches=tuple(m for m in matches if m.fmr > rules.risk or self._enrolled(m))
-        )
+        evidence = replace(blank, matches=tuple(matches))
         if trained := matchers.trained.get(config.doors[name].method):
             door.captures[capture.trait] = capture
             if all(one.factor in door.captures for one in earlier if one.factor in trained.traits):
@@ -107,10 +105,6 @@ class Doorkeeper:
                     matchers, trained, (*earlier, evidence), door.captures, rules.risk
                 )
         return evidence
-
-    def _enrolled(self, match: Match) -> bool:
-        """A gallery learns of a removal a moment after the store does."""
-        return any(one.id == match.enrolment for one in self._store.enrolments.of(match.person))
 
     def _opens_the_day(self, config: Config, name: str, evidence: Evidence, outcome: Outcome) -> bool:
         """A visitor does not, nor does a simulated reader at a door that has a real one."""

@@ -156,6 +156,7 @@ class Upkeep:
         for roster in self._core.matchers.rosters.values():
             while roster.rebuild_one() and not self._stop.wait(0.002):  # the pause lets a `sync` in
                 pass
+            roster.bundle()
 
     def _learn(self) -> None:
         for roster in self._core.matchers.rosters.values():

@@ -1,6 +1,6 @@
 """Generated palms that fill a gallery for a benchmark. No real person's data goes into them."""
 
-from collections.abc import Iterator
+import functools
 from typing import Any
 
 import cv2
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from edged.traits.base import Image, Template
 from edged.traits.palm.code import TEXTURE_SIZE, encode, record_of, texture_of
+from edged.traits.palm.index import PalmIndex
 
 REFERENCES = 4
 
@@ -22,15 +23,24 @@ _PRINCIPAL_LINES = np.array(
 )
 _ALONG = np.linspace(0, 1, 8)[:, None]
 _BEZIER = np.hstack([(1 - _ALONG) ** 2, 2 * _ALONG * (1 - _ALONG), _ALONG**2])
+_BLUR_SITES = 1.15  # tuned until they come as near to a real probe, at a glance, as real strangers do
 _SKIN = np.ones((TEXTURE_SIZE, TEXTURE_SIZE), np.bool_)
 
 
-def people(count: int, seed: int) -> Iterator[list[Template]]:
-    """Each person's four references: a palm of their own, drawn and encoded once, then varied."""
-    rng = np.random.default_rng(seed)
-    for _ in range(count):
-        template = encode(texture_of(_region(rng), _SKIN))
-        yield [_retaken(template, rng) for _ in range(REFERENCES)]
+def references(number: int) -> list[Template]:
+    """A palm of their own, drawn and encoded once, then varied. The same number gives the same person."""
+    rng = np.random.default_rng((number, 1))
+    return [_retaken(_palm(number), rng) for _ in range(REFERENCES)]
+
+
+def sketch(number: int) -> bytes:
+    """From the palm as it was drawn, which is what its references agree on."""
+    return PalmIndex.sketch([_palm(number)])
+
+
+@functools.lru_cache(1)
+def _palm(number: int) -> Template:
+    return encode(texture_of(_region(np.random.default_rng(number)), _SKIN))
 
 
 def _region(rng: np.random.Generator) -> Image:
@@ -42,7 +52,7 @@ def _region(rng: np.random.Generator) -> Image:
         sixteenths = (lines * TEXTURE_SIZE * 16).astype(np.int32)
         cv2.polylines(creases, list(sixteenths), False, depth, 1, cv2.LINE_AA, shift=4)
     mottling = 7 * rng.standard_normal(creases.shape, np.float32)
-    region = cv2.GaussianBlur(170 + mottling - creases, (0, 0), 0.8).astype(np.uint8)
+    region = cv2.GaussianBlur(170 + mottling - creases, (0, 0), _BLUR_SITES).astype(np.uint8)
     return region if rng.random() < 0.5 else region[:, ::-1]
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from edged.domain.errors import EdgedError
 from edged.evaluation.datasets import scan
 from edged.evaluation.harder import harder, uncoached
+from edged.evaluation.search import RISK
 from edged.host.images import read_image
 from edged.traits.base import Candidate, Gallery, Image, Template, grey
-from edged.traits.finger.gallery import FingerGallery
-from edged.traits.finger.method import FingerExtractor
+from edged.traits.finger.method import FingerExtractor, FingerMethod
 from edged_drivers.events import Geometry
 from edged_drivers.geometry import upright
 from edged_drivers.simulated import sensor
@@ -25,7 +25,6 @@ Rows = Iterator[tuple[str, object]]
 Recipe = Callable[[Image, np.random.Generator], Image]
 
 REFERENCES = 4  # a finger's first touches; the others are its probes
-RISK = 1e-4  # a door's default
 _LEAST_FINGERS = 4  # so that each half has strangers
 
 EXTRACTOR = FingerExtractor()
@@ -83,7 +82,7 @@ def accepted(images: Iterable[Image]) -> list[Template]:
 
 def enrolled(people: Iterable[Sequence[Template]]) -> Gallery:
     """Each under the key of their place. Someone with no reference is left out."""
-    gallery = FingerGallery()
+    gallery = FingerMethod().gallery({})
     for key, references in enumerate(people):
         if references:
             gallery.add(key, references)

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edged.evaluation import distractors_finger
 from edged.evaluation.finger_sets import (
     EXTRACTOR,
     RECIPES,
@@ -21,14 +22,17 @@ from edged.evaluation.finger_sets import (
     held_out,
     made,
     scanned,
+    tuning,
 )
 from edged.evaluation.harder import uncoached
 from edged.evaluation.metrics import tradeoff
+from edged.evaluation.search import Crowd
 from edged.traits.base import Candidate, Extractor, Observer
 from edged.traits.finger import risk
 from edged.traits.finger.compare import compare
 from edged.traits.finger.enrolment import review
 from edged.traits.finger.flow import CELL, blur, length
+from edged.traits.finger.index import FingerIndex
 from edged.traits.finger.method import FingerExtractor
 from edged.traits.finger.template import unpack
 from edged.transforms.directional import Floats
@@ -140,3 +144,24 @@ def _gradient_flow(detail: Floats, observe: Observer) -> Floats:
     doubled = (slope * slope).view(np.float32).reshape(*detail.shape, 2) / 30
     near, far = (blur(doubled, sigma)[::CELL, ::CELL].copy() for sigma in (7, 16))
     return near * length(near) + far * length(far)
+
+
+def cascade(sets: Sets, size: int) -> Rows:
+    """Every finger is enrolled among generated ones. Those held out probe, thrice for each recipe."""
+    fingers = [finger for half in (held_out, tuning) for one in sets.values() for finger in half(one)]
+    later, index = [finger[REFERENCES:] for one in sets.values() for finger in held_out(one)], FingerIndex()
+    crowd = Crowd(index, [accepted(finger[:REFERENCES]) for finger in fingers], distractors_finger, size)
+    probes = {
+        kind: [
+            (key, probe)
+            for seed in range(1 if kind == "plain" else 3)
+            for key, finger in enumerate(made(recipe, later, seed))
+            for probe in accepted(finger)
+        ]
+        for kind, recipe in RECIPES.items()
+    }
+    yield from crowd.losses(probes)
+    yield (
+        "real strangers",
+        crowd.realism(probes["harder"], index.slots, lambda one: index.votes(unpack(one))[0]),
+    )

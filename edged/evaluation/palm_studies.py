@@ -3,27 +3,31 @@
 Each study takes a folder that holds `palm/<set>` and `face/<set>`, and yields its rows: a label and a result.
 """
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+import cv2
 import numpy as np
 
-from edged.evaluation import cameras
+from edged.evaluation import cameras, distractors_palm
 from edged.evaluation import palm_scenes as scenes
-from edged.evaluation.distractors_palm import people
-from edged.evaluation.palm_trials import RISK, extract, frames, gallery_of, outcomes, tally, templates
+from edged.evaluation.palm_trials import extract, frames, gallery_of, outcomes, tally, templates
+from edged.evaluation.search import Crowd
 from edged.host import models
 from edged.host.images import read_image
 from edged.traits.base import Extraction, Image, Template
 from edged.traits.palm.enrolment import review
 from edged.traits.palm.hand import find_hand, resized
+from edged.traits.palm.index import PalmIndex
 from edged.traits.palm.landmarks import Landmarker
 from edged.traits.palm.method import PalmExtractor
+from edged.traits.palm.poses import prepare
 
 Rows = Iterator[tuple[str, object]]
+Palm = TypeVar("Palm")
 Change = Callable[[Image], Image]
 
 UNTUNED_CASIA, UNTUNED_TONGJI = slice(100, None), slice(125, None)
@@ -208,18 +212,33 @@ def risk(data: Path) -> Rows:
 
 
 def cascade(data: Path, size: int = 10_000) -> Rows:
-    """Real palms among generated people. A right answer is one that the exhaustive search would grant."""
-    real = templates(frames(data, "casia-hand"))
-    real += templates((takes[:4] + takes[6:10] for takes in frames(data, "tongji-roi")), cropped=True)
-    gallery, adding_s = gallery_of(own[:4] for own in real), 0.0
-    for key, references in enumerate(people(size - len(real), seed=0), len(real)):
-        began_s = time.thread_time()
-        gallery.add(key, references)
-        adding_s += time.thread_time() - began_s
-    yield "adding everyone", f"{adding_s:.2f} s"
-    probes = [(key, probe) for key, own in enumerate(real) for probe in own[4 :: 1 + len(gallery) // 30000]]
-    right = [(k, probe) for k, probe in probes if gallery.verify(probe, [k])[0].fmr * len(gallery) <= RISK]
-    yield "right answers", f"{len(right)} of {len(probes)}"
-    began_s = time.thread_time()
-    yield "lost", sum(gallery.search(probe)[0].key != key for key, probe in right)
-    yield "a search", f"{(time.thread_time() - began_s) / len(right) * 1e3:.1f} ms"
+    """Every real palm is enrolled among generated ones, and those that were not tuned on probe."""
+    casia, tongji = templates(frames(data, "casia-hand")), frames(data, "tongji-roi")
+    regions = [takes[:4] + takes[6:10] for takes in tongji]
+    real, index, rng = casia + templates(regions, cropped=True), PalmIndex(), np.random.default_rng(0)
+    crowd = Crowd(index, [own[:4] for own in real], distractors_palm, size)
+    plain = [(key, one) for key, own in _untuned(list(enumerate(casia)), UNTUNED_CASIA) for one in own[4:]]
+    harder: list[tuple[int, Template]] = []
+    for key, takes in _untuned(list(enumerate(regions, len(casia))), UNTUNED_TONGJI):
+        (moved,) = templates([[_miscut(one, rng) for one in takes[4:]]], cropped=True)
+        plain += [(key, probe) for probe in real[key][4:]]
+        harder += [(key, probe) for probe in moved]
+    yield from crowd.losses({"as taken": plain, "harder": harder})
+    yield "real strangers", crowd.realism(plain, index.slots, lambda probe: index.likeness(prepare(probe)))
+
+
+def _untuned(palms: list[Palm], part: slice) -> list[Palm]:
+    """A smaller set than the one that was tuned on is another set."""
+    return palms[part] or palms
+
+
+def _miscut(region: Image, rng: np.random.Generator) -> Image:
+    """Turned by some 5°, scaled and shifted by some 5%, blurred and grainy."""
+    side = len(region)
+    motion = np.array(
+        cv2.getRotationMatrix2D((side / 2, side / 2), rng.normal(0, 5), np.exp(rng.normal(0, 0.05)))
+    )
+    shift = np.column_stack([np.zeros((2, 2)), rng.normal(0, 0.05 * side, 2)])
+    moved = cv2.warpAffine(region, motion + shift, (side, side), borderMode=cv2.BORDER_REFLECT)
+    soft = cv2.GaussianBlur(moved, (0, 0), rng.uniform(0.3, 1.5))
+    return np.asarray((soft + rng.normal(0, rng.uniform(0, 5), soft.shape)).clip(0, 255), np.uint8)

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from edged.evaluation.datasets import scan
+from edged.evaluation.search import RISK
 from edged.host.images import read_image
 from edged.traits.base import Extraction, Gallery, Image, Template
-from edged.traits.palm.gallery import PalmGallery
-from edged.traits.palm.method import PalmExtractor
-
-RISK = 1e-4
+from edged.traits.palm.method import PalmExtractor, PalmMethod
 
 extract = PalmExtractor().extract
 
@@ -27,7 +25,7 @@ def templates(palms: Iterable[Iterable[Image]], cropped: bool = False) -> list[l
 
 def gallery_of(references: Iterable[Sequence[Template]]) -> Gallery:
     """Each palm under its number, unless it has no references."""
-    gallery = PalmGallery()
+    gallery = PalmMethod().gallery({})
     for key, own in enumerate(references):
         if own:
             gallery.add(key, own)

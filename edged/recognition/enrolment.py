@@ -92,7 +92,7 @@ class Enroller:
         """Would a door take this new capture for these references?"""
         gallery = self.roster.method.gallery({})
         gallery.add(0, [one.looks[0] for one in captures])
-        limit = self._risk / (len(self.roster.by_person) + 1)
+        limit = self._risk / (self.roster.people + 1)
         if not self._descriptor.grants_alone:  # a second factor, and not yet in what the site has learnt
             limit = self._descriptor.agreement_fmr
         return gallery.verify(trial.looks[0], [0])[0].fmr <= limit
@@ -102,24 +102,23 @@ class Enroller:
         captures = sorted(captures, key=lambda one: -one.extraction.quality)[:MAX_REFERENCES]
         review = self.check(captures)
         frames = [references.stored(one.frame) for one in captures]
-        store, extractor = self._store, self.roster.extractor
+        entries = self.roster.entries([one.looks[0] for one in captures])
+        store, trait = self._store, self.roster.trait
         while True:
             self.roster.sync()
             while self.roster.rebuild_one():
                 pass
             revision, known = self.roster.revision, self._replaced(captures, review)
             with store.changing(actor):
-                if store.changes.revision(extractor.trait) != revision:  # someone enrolled during the check
+                if store.changes.revision(trait) != revision:  # someone enrolled during the check
                     continue
                 person = self._saved_person()
                 label = known.label if known else self._free_label(store.enrolments.of(person.id))
                 if known:
                     store.unenrol(known.id)
-                enrolment = store.enrolments.add(
-                    person.id, extractor.trait, label, self._subject.duress, frames
-                )
-                templates = [one.looks[0] for one in captures]
-                store.enrolments.cache(enrolment, extractor.name, extractor.version, templates)
+                enrolment = store.enrolments.add(person.id, trait, label, self._subject.duress, frames)
+                for form, parts in entries.items():
+                    store.enrolments.cache(enrolment, form, parts)
             return Enrolled(person.id, label, len(captures), review.coverage, review.weakness)
 
     def _saved_person(self) -> Person:

@@ -7,10 +7,10 @@ import logging
 import numpy as np
 import PIL.Image
 
-from edged.store.enrolments import Enrolment, StoredFrame
+from edged.store.enrolments import Enrolment, Form, StoredFrame
 from edged.store.store import Store
 from edged.traits import DESCRIPTORS
-from edged.traits.base import Extraction, Extractor, Image, Template
+from edged.traits.base import Extraction, Extractor, Image, Index, Template
 from edged_drivers.events import Frame, Geometry
 from edged_drivers.geometry import upright
 
@@ -33,14 +33,23 @@ def extract(extractor: Extractor, image: Image) -> Extraction:
     return extractor.extract(own_part(image) if own_part else image)
 
 
+def form(extractor: Extractor) -> Form:
+    return Form(extractor.name, extractor.version)
+
+
+def sketch_form(extractor: Extractor, index: Index) -> Form:
+    """A sketch is out of date when the templates are, too."""
+    return Form(f"{extractor.name}-sketch", 1000 * extractor.version + index.version)
+
+
 def templates(store: Store, enrolment: Enrolment, extractor: Extractor) -> list[Template]:
     """From the cache, or made again from the frames and cached."""
-    cached = store.enrolments.templates(enrolment, extractor.name, extractor.version)
+    cached = store.enrolments.cached(enrolment, form(extractor))
     if cached is not None:
         return cached
     extractions = (extract(extractor, picture(frame)) for frame in store.replica.pictures(enrolment))
     made = [one.template for one in extractions if one.template is not None]
     if not made:
         log.warning("no frame of %s's %s gives a template; enrol it again", enrolment.person, enrolment.trait)
-    store.enrolments.cache(enrolment, extractor.name, extractor.version, made)
+    store.enrolments.cache(enrolment, form(extractor), made)
     return made

@@ -1,5 +1,6 @@
 """One trait's gallery, kept in step with the store's change log."""
 
+import collections
 import itertools
 import threading
 from collections.abc import Iterable, Sequence
@@ -9,28 +10,39 @@ from edged.domain.errors import UnavailableError
 from edged.domain.factors import Trait
 from edged.domain.progress import Progress, silent
 from edged.recognition import methods, references
+from edged.recognition.stored_gallery import StoredGallery
+from edged.store.bundles import BUNDLE
 from edged.store.crypto import DamageError
-from edged.store.enrolments import Enrolment
+from edged.store.enrolments import Enrolment, Form
 from edged.store.store import Store
-from edged.traits.base import Candidate, Template
+from edged.traits import DESCRIPTORS
+from edged.traits.base import Candidate, Gallery, Template
 
 
 class Roster:
-    """Safe on any thread. A search waits for one `add` at most, never for the store."""
+    """Safe on any thread. A search waits for one `add` at most, and never for a change to the store.
+
+    What the gallery takes for an enrolment is its entry: the sketch if the trait has an index, and
+    otherwise the templates.
+    """
 
     def __init__(self, store: Store, trait: Trait) -> None:
         self.trait = trait
         self.method = methods.load(methods.DEFAULTS[trait])
         self.extractor = self.method.extractors[0]
         self.revision = 0
-        self.by_person: dict[str, tuple[Enrolment, ...]] = {}
         self._store = store
-        self._gallery = self.method.gallery({})
+        self._index = index = load() if (load := DESCRIPTORS[trait].index) else None
+        self.form = (
+            references.sketch_form(self.extractor, index) if index else references.form(self.extractor)
+        )
+        self._gallery: Gallery = StoredGallery(index, self._shelf) if index else self.method.gallery({})
         self._numbers = itertools.count()
         self._keys: dict[str, int] = {}  # the gallery's, by enrolment id
-        self._enrolments: dict[int, Enrolment] = {}
+        self._owners: dict[int, tuple[str, str]] = {}  # by key, the ids of the enrolment and of its person
+        self._counts = collections.Counter[str]()  # of each person's enrolments
         self._loaded: set[int] = set()
-        self._backlog: dict[int, Enrolment] = {}  # those whose templates must be made again
+        self._backlog: dict[int, None] = {}  # the keys whose entries must be made again, in turn
         self._learnt_on: set[int] = set()
         self._searching = threading.Lock()
         self._changing = threading.Lock()
@@ -43,6 +55,10 @@ class Roster:
         return roster
 
     @property
+    def people(self) -> int:
+        return len(self._counts)
+
+    @property
     def backlog(self) -> int:
         return len(self._backlog)
 
@@ -51,57 +67,80 @@ class Roster:
         total = self.backlog
         while self.rebuild_one():
             progress("rebuilding templates", total - self.backlog, total)
+        self.bundle()
         self.relearn(progress)
 
     def sync(self) -> None:
         """Take up enrolments and removals, in a time that depends on their number alone."""
         store = self._store
         with self._changing, store.reading():
-            changes = store.changes.since(self.trait, self.revision)
-            if not changes:
+            revision = store.changes.revision(self.trait)
+            if revision <= self.revision:
                 return
-            for change in changes:
+            for change in store.changes.since(self.trait, self.revision) if self._keys else ():
                 self._forget(change.id)
-            stale = [
-                one for one in store.enrolments.changed(self.trait, self.revision) if not self._take(one)
-            ]
+            loose = self._admit(store.enrolments.owners(self.trait, self.revision))
+            if self._index and len(loose) >= BUNDLE:
+                for id_, sketch in store.bundles.read(self.trait, self.form):
+                    if (key := loose.pop(id_, None)) is not None:
+                        self._add(key, [sketch])
+            stale = [one for one in store.enrolments.by_ids(list(loose)) if not self._take(one)]
             seen = store.doorways.last_seen() if stale[1:] else {}
             stale.sort(key=lambda one: -seen.get(one.person, 0))
-            self._backlog |= {self._keys[one.id]: one for one in stale}
-            self.revision = changes[-1].revision
+            self._backlog |= dict.fromkeys(loose[one.id] for one in stale)
+            self._settle()
+            self.revision = revision
+
+    def entries(self, templates: list[Template]) -> dict[Form, list[bytes]]:
+        """All that the store caches for an enrolment with these templates."""
+        sketches = [self._index.sketch(templates)] if self._index and templates else []
+        return {self.form: sketches, references.form(self.extractor): templates}
 
     def rebuild_one(self) -> bool:
-        """Make the templates of the most recent user who lacks them. False when nobody does."""
-        with self._changing:
-            key, enrolment = next(iter(self._backlog.items()), (0, None))
-        if enrolment is None:
-            return False
+        """Make the entry of the most recent user who lacks one. False when nobody does."""
+        with self._changing, self._searching:
+            key = next(iter(self._backlog), None)
+            if key is None:
+                return False
+            id_, person = self._owners[key]
+        entry: list[bytes] = []
         try:
-            templates = references.templates(self._store, enrolment, self.extractor)
+            for enrolment in self._store.enrolments.by_ids([id_]):
+                entry = self.entries(references.templates(self._store, enrolment, self.extractor))[self.form]
+                if self._index:
+                    self._store.enrolments.cache(enrolment, self.form, entry)
         except DamageError as error:  # one damaged record must not hold up the others
-            self._store.alarms.raise_("damage", error.cause, people=(enrolment.person,))
-            templates = []
+            self._store.alarms.raise_("damage", error.cause, people=(person,))
         except UnavailableError:  # its pictures are at a hub that is away; it stays in the backlog
             return False
         with self._changing:
             if key in self._backlog:
-                self._add(key, templates)
+                with self._searching:
+                    self._unload(key)
+                self._add(key, entry)
+                self._settle()
                 del self._backlog[key]
         return True
+
+    def bundle(self) -> None:
+        """Have the store keep the sketches in the form that loads fastest."""
+        bundles, count = self._store.bundles, len(self._keys) * bool(self._index)
+        if not self._backlog and count >= BUNDLE * (1 + bundles.count(self.trait, self.form)):
+            bundles.fill(self.trait, self.form)
 
     def relearn(self, progress: Progress = silent) -> None:
         """Learn on the people enrolled now, and swap the new gallery in."""
         with self._changing:
             if not self.method.learns or self._loaded == self._learnt_on:
                 return
-            loaded = {key: self._enrolments[key] for key in sorted(self._loaded)}
-        samples = {key: cached for key, one in loaded.items() if (cached := self._cached(one))}
+            owners = {key: self._owners[key] for key in sorted(self._loaded)}
+        samples = {key: entry for key, (id_, _) in owners.items() if (entry := self._cached(id_, self.form))}
         people: dict[str, list[Template]] = {}
-        for key, cached in samples.items():
-            people.setdefault(loaded[key].person, []).extend(cached)
+        for key, entry in samples.items():
+            people.setdefault(owners[key][1], []).extend(entry)
         gallery = self.method.gallery(self.method.learn(list(people.values()), progress) if people else {})
-        for key, cached in samples.items():
-            gallery.add(key, cached)
+        for key, entry in samples.items():
+            gallery.add(key, entry)
         with self._changing:
             for key in samples.keys() - self._loaded:
                 gallery.remove(key)
@@ -109,68 +148,94 @@ class Roster:
             with self._searching:
                 self._gallery, self._loaded = gallery, self._loaded - late
             for key in late:
-                self._add(key, self._cached(self._enrolments[key]) or [])
-            self._learnt_on = set(loaded)
+                self._add(key, self._cached(self._owners[key][0], self.form) or [])
+            self._learnt_on = set(owners)
 
     def search(self, looks: Sequence[Template]) -> list[Match]:
         """The likeliest people, best first, each by their best enrolment and the best look."""
-        with self._searching:
+        with self._searching, self._store.reading():
             found = [one for look in looks for one in self._gallery.search(look)] if self._loaded else []
             return self._matches(found, len(looks))
 
     def verify(self, looks: Sequence[Template], people: Iterable[str]) -> list[Match]:
         """As `search`, among these people alone."""
-        with self._searching:
-            keys = [self._keys[one.id] for person in people for one in self.by_person.get(person, ())]
-            keys = [key for key in keys if key in self._loaded]
+        with self._searching, self._store.reading():
+            ids = [id_ for person in people for id_ in self._store.enrolments.ids_of(person)]
+            keys = [self._keys[id_] for id_ in ids if self._keys.get(id_) in self._loaded]
             found = [one for look in looks for one in self._gallery.verify(look, keys)] if keys else []
             return self._matches(found, len(looks))
 
     def recognised(self, matches: Iterable[Match], risk: float) -> list[Match]:
         """Those that this trait alone names at this risk. The threshold tightens as the gallery grows."""
-        return [match for match in matches if match.fmr * len(self.by_person) <= risk]
+        return [match for match in matches if match.fmr * self.people <= risk]
 
     def enrolment(self, match: Match) -> Enrolment | None:
-        return next((one for one in self.by_person.get(match.person, ()) if one.id == match.enrolment), None)
+        return next(iter(self._store.enrolments.by_ids([match.enrolment or ""])), None)
+
+    def _admit(self, owners: Sequence[tuple[str, str]]) -> dict[str, int]:
+        """Give each enrolment a key."""
+        keys = {id_: key for (id_, _), key in zip(owners, self._numbers, strict=False)}
+        with self._searching:
+            self._keys |= keys
+            self._owners.update(zip(keys.values(), owners, strict=True))
+            self._counts.update(person for _, person in owners)
+        return keys
 
     def _take(self, enrolment: Enrolment) -> bool:
-        """False if its templates must be made again."""
-        key = next(self._numbers)
-        with self._searching:
-            self._keys[enrolment.id], self._enrolments[key] = key, enrolment
-            self.by_person[enrolment.person] = (*self.by_person.get(enrolment.person, ()), enrolment)
-        cached = self._cached(enrolment)
-        self._add(key, cached or [])
-        return cached is not None
+        """False if its entry must be made again."""
+        entry = self._store.enrolments.cached(enrolment, self.form)
+        self._add(self._keys[enrolment.id], entry or [])
+        return entry is not None
 
     def _forget(self, enrolment_id: str) -> None:
-        if enrolment_id not in self._keys:
-            return
         with self._searching:
-            key = self._keys.pop(enrolment_id)
-            gone = self._enrolments.pop(key)
-            self._backlog.pop(key, None)
-            if kept := tuple(one for one in self.by_person.pop(gone.person) if one != gone):
-                self.by_person[gone.person] = kept
-            if key in self._loaded:
-                self._gallery.remove(key)
-                self._loaded.remove(key)
+            if (key := self._keys.pop(enrolment_id, None)) is not None:
+                _, person = self._owners.pop(key)
+                self._counts[person] -= 1
+                if not self._counts[person]:
+                    del self._counts[person]
+                self._backlog.pop(key, None)
+                self._unload(key)
 
-    def _matches(self, candidates: Iterable[Candidate], looks: int) -> list[Match]:
-        """A stranger has a try with each look against each of a person's fingers or hands."""
+    def _matches(self, candidates: Sequence[Candidate], looks: int) -> list[Match]:
+        """A stranger has a try with each look against each of a person's fingers or hands.
+
+        The store has the last word: it learns of a removal first, and knows if a row was altered.
+        """
+        sound = {
+            one.id: one for one in self._store.enrolments.by_ids([self._owners[c.key][0] for c in candidates])
+        }
         best: dict[str, Match] = {}
         for one in sorted(candidates, key=lambda candidate: (candidate.fmr, -candidate.score)):
-            enrolment = self._enrolments[one.key]
-            fmr = min(1.0, float(one.fmr) * looks * len(self.by_person[enrolment.person]))
-            match = Match(enrolment.person, fmr, enrolment.duress, enrolment.id, float(one.score))
-            best.setdefault(enrolment.person, match)
+            id_, person = self._owners[one.key]
+            if id_ in sound and sound[id_].person == person:
+                fmr = min(1.0, float(one.fmr) * looks * self._counts[person])
+                best.setdefault(person, Match(person, fmr, sound[id_].duress, id_, float(one.score)))
         return list(best.values())
 
-    def _cached(self, enrolment: Enrolment) -> list[Template] | None:
-        return self._store.enrolments.templates(enrolment, self.extractor.name, self.extractor.version)
+    def _shelf(self, key: int) -> list[Template]:
+        templates = self._cached(self._owners[key][0], references.form(self.extractor))
+        if templates is None:
+            self._backlog[key] = None
+        return templates or []
 
-    def _add(self, key: int, templates: list[Template]) -> None:
-        if templates:
+    def _cached(self, enrolment_id: str, form: Form) -> list[bytes] | None:
+        """None if it must be made again. Empty if the enrolment is gone or was altered."""
+        found = self._store.enrolments.by_ids([enrolment_id])
+        return self._store.enrolments.cached(found[0], form) if found else []
+
+    def _add(self, key: int, entry: list[bytes]) -> None:
+        if entry:
             with self._searching:
-                self._gallery.add(key, templates)
+                self._gallery.add(key, entry)
                 self._loaded.add(key)
+
+    def _unload(self, key: int) -> None:
+        if key in self._loaded:
+            self._gallery.remove(key)
+            self._loaded.remove(key)
+
+    def _settle(self) -> None:
+        if isinstance(self._gallery, StoredGallery):
+            with self._searching:
+                self._gallery.settle()

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from edged.domain.factors import Trait
 from edged.domain.ids import new_id
@@ -40,6 +40,16 @@ class StoredFrame:
         return cls(png, **json.loads(about))
 
 
+class Form(NamedTuple):
+    """What made a cached entry: an extractor for templates, or an index for a sketch."""
+
+    name: str
+    version: int
+
+    def __str__(self) -> str:
+        return f"{self.name}/{self.version}"
+
+
 class Enrolments:
     """A row that was altered is left out of every answer but `altered`."""
 
@@ -61,9 +71,15 @@ class Enrolments:
     def of_each(self, person_ids: Sequence[str]) -> list[Enrolment]:
         return self._select("person IN (SELECT value FROM json_each(?))", json.dumps(person_ids))
 
-    def changed(self, trait: Trait, revision: int) -> list[Enrolment]:
-        """Those that were added after this revision of the change log."""
-        return self._select("id IN (SELECT id FROM changes WHERE kind = ? AND revision > ?)", trait, revision)
+    def by_ids(self, ids: Sequence[str]) -> list[Enrolment]:
+        return self._select("id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+
+    def owners(self, trait: Trait, revision: int) -> list[tuple[str, str]]:
+        """The id and the person of each that was added after this revision. Altered ones too."""
+        if not revision:
+            return self._db.run("SELECT id, person FROM enrolments WHERE trait = ?", trait).fetchall()
+        sql = "SELECT id, person FROM changes JOIN enrolments USING (id) WHERE kind = ? AND revision > ?"
+        return self._db.run(sql, trait, revision).fetchall()
 
     def ids_of(self, person_id: str) -> list[str]:
         """Altered ones too."""
@@ -134,27 +150,24 @@ class Enrolments:
                 frames.append(StoredFrame.unpacked(self._open(enrolment, f"frame/{position}", sealed)))
         return frames
 
-    def templates(self, enrolment: Enrolment, extractor: str, version: int) -> list[bytes] | None:
-        """None unless exactly this version of the extractor made them, and they are sound."""
+    def cached(self, enrolment: Enrolment, form: Form) -> list[bytes] | None:
+        """None unless they were cached in exactly this form, and are sound."""
         with self._db.transaction(write=False):
             sql = "SELECT sealed FROM templates WHERE enrolment = ? AND extractor = ? AND version = ?"
-            sealed = self._db.value(sql, enrolment.id, extractor, version)
+            sealed = self._db.value(sql, enrolment.id, *form)
             try:
-                return (
-                    None
-                    if sealed is None
-                    else unpack(self._open(enrolment, f"{extractor}/{version}", sealed))
-                )
+                return None if sealed is None else unpack(self._open(enrolment, str(form), sealed))
             except crypto.DamageError:
                 return None
 
-    def cache(self, enrolment: Enrolment, extractor: str, version: int, templates: Sequence[bytes]) -> None:
+    def cache(self, enrolment: Enrolment, form: Form, parts: Sequence[bytes]) -> None:
         with self._db.transaction():
             if self._db.value("SELECT 1 FROM enrolments WHERE id = ?", enrolment.id):
                 key = self._people.key(enrolment.person)
-                sealed = crypto.seal(key, context(enrolment, f"{extractor}/{version}"), pack(templates))
-                sql = "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)"
-                self._db.run(sql, enrolment.id, extractor, version, sealed)
+                sealed = crypto.seal(key, context(enrolment, str(form)), pack(parts))
+                self._db.run(
+                    "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?)", enrolment.id, *form, sealed
+                )
 
     def _ids(self) -> list[bytes]:
         return [id_ for (id_,) in self._db.run("SELECT CAST(id AS BLOB) FROM enrolments")]

@@ -40,6 +40,7 @@ STORE = (
         mac BLOB NOT NULL,
         UNIQUE (person, trait, label)
     )""",
+    "CREATE INDEX enrolled ON enrolments (trait, person, id)",
     """CREATE TABLE frames (
         enrolment TEXT NOT NULL REFERENCES enrolments ON DELETE CASCADE,
         position INTEGER NOT NULL,
@@ -53,6 +54,15 @@ STORE = (
         sealed BLOB NOT NULL,
         PRIMARY KEY (enrolment, extractor)
     )""",
+    "CREATE TABLE bundles (id INTEGER PRIMARY KEY, trait TEXT NOT NULL, form TEXT NOT NULL, sealed BLOB)",
+    """CREATE TABLE bundled (
+        enrolment TEXT PRIMARY KEY,
+        bundle INTEGER NOT NULL REFERENCES bundles ON DELETE CASCADE
+    ) WITHOUT ROWID""",
+    "CREATE INDEX bundled_in ON bundled (bundle)",
+    """CREATE TRIGGER unbundle AFTER DELETE ON enrolments BEGIN
+        DELETE FROM bundles WHERE id = (SELECT bundle FROM bundled WHERE enrolment = old.id);
+    END""",
     "CREATE TABLE IF NOT EXISTS models (method TEXT PRIMARY KEY, extractors TEXT NOT NULL, sealed BLOB)",
     """CREATE TABLE learnt_from (
         enrolment TEXT NOT NULL,

@@ -18,6 +18,7 @@ from edged.store.acts import Acts
 from edged.store.alarms import Alarms
 from edged.store.alerts import Alerts
 from edged.store.audit import Audit
+from edged.store.bundles import Bundles
 from edged.store.changes import Changes
 from edged.store.clock import Clock
 from edged.store.crypto import StoreError
@@ -67,6 +68,7 @@ class Store:
         self.changes = Changes(records)
         self.people = People(records, keyring, self.acts, self.changes)
         self.enrolments = Enrolments(records, key, self.acts, self.changes, self.people)
+        self.bundles = Bundles(records, keyring, self.enrolments)
         self.models = Models(records, keyring.secret("models"), self.acts, self.changes)
         self.keys = Keys(self._signed["keys"], self.acts, self.changes)
         # These share the keys' family, which every store of this format has.
@@ -170,6 +172,7 @@ class Store:
             with self.changing(actor):
                 self.keyring.begin_rotation()
                 self.people.names.rebuild()
+                self.bundles.clear()
                 self._ask_scrub()
                 self.acts.add("site_key_rotate")
         finally:

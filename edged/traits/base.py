@@ -114,6 +114,35 @@ class Gallery(Protocol):
         """The full comparison with each of these keys, in their order."""
 
 
+Shelf = Callable[[int], Sequence[Template]]
+"""Reads a key's references. It gives none for a key that has just been removed."""
+
+
+class Index(Protocol):
+    """Finds the likeliest keys from a short sketch of each, so that references can stay on the disk.
+
+    Its owner lets one thread at a time use it, except for `sketch`.
+    """
+
+    @property
+    def version(self) -> int:
+        """Rises whenever sketches change, which makes a store rebuild them."""
+
+    def sketch(self, references: Sequence[Template]) -> bytes:
+        """Of one finger or hand, from at least one reference."""
+
+    def add(self, sketches: Mapping[int, bytes]) -> None:
+        """Enrol new keys, in a time that does not grow with the index. Many at once cost less each."""
+
+    def remove(self, key: int) -> None: ...
+
+    def search(self, probe: Template, shelf: Shelf) -> list[Candidate]:
+        """As `Gallery.search`. It reads the references of a few keys only."""
+
+    def verify(self, probe: Template, keys: Sequence[int], shelf: Shelf) -> list[Candidate]:
+        """As `Gallery.verify`. A key without references is left out."""
+
+
 class Method(Protocol):
     """A way to recognise people by one trait or two."""
 

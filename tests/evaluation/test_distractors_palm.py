@@ -1,17 +1,17 @@
-from edged.evaluation.distractors_palm import people
-from edged.evaluation.palm_trials import gallery_of
+from edged.evaluation import distractors_palm
+from edged.evaluation.search import Crowd
+from edged.traits.palm.index import PalmIndex
 
 
-def test_a_seed_gives_the_same_people_of_four_different_references():
-    crowd = list(people(5, seed=3))
-    assert crowd == list(people(5, seed=3))
-    assert len({reference for person in crowd + list(people(5, seed=4)) for reference in person}) == 40
+def test_a_number_gives_the_same_four_different_references():
+    crowd = list(map(distractors_palm.references, range(10)))
+    assert crowd == list(map(distractors_palm.references, range(10)))
+    assert len({reference for person in crowd for reference in person}) == 40
 
 
-def test_each_person_matches_only_themselves():
-    crowd = list(people(30, seed=0))
-    gallery = gallery_of(person[:3] for person in crowd)
-    for key, person in enumerate(crowd):
-        best, runner_up = gallery.search(person[3])[:2]
+def test_each_person_is_found_by_their_sketch_and_matches_nobody_else():
+    crowd = Crowd(PalmIndex(), [], distractors_palm, 30)
+    for key in range(30):
+        best, runner_up = crowd.index.search(crowd.shelf(key)[3], lambda key: crowd.shelf(key)[:3])[:2]
         assert best.key == key
         assert best.fmr < 1e-8 < 1e-4 < runner_up.fmr

@@ -38,5 +38,5 @@ def test_the_finder_is_fitted_with_a_weight_for_each_cue(data):
 
 def test_the_command_runs_a_study_and_names_a_missing_set(make_rig, data):
     rig = make_rig(init=False)
-    assert "lost: 0" in rig.run("measure", "palm", "cascade", data, "--people", "20").out
+    assert "'lost': 0, 'wrong': 0" in rig.run("measure", "palm", "cascade", data, "--people", "20").out
     assert "is not a folder" in rig.fails("measure", "palm", "risk", data / "nowhere")

@@ -80,9 +80,9 @@ def test_a_new_extractor_rebuilds_the_templates_from_the_frames(rig):
     rig.enrol("one", 0)
     rig.enrol("two", 1)
     store = rig.site.store
-    extractor = Roster(store, "finger").extractor
-    for enrolment in store.enrolments.all():
-        store.enrolments.cache(enrolment, extractor.name, extractor.version - 1, [b"of another extractor"])
+    for form in Roster(store, "finger").entries([]):
+        for enrolment in store.enrolments.all():
+            store.enrolments.cache(enrolment, form._replace(version=0), [b"of another extractor"])
     two = people.named(rig.site, "two").id
     store.log(lambda: store.doorways.saw(two))
     roster = Roster(store, "finger")
@@ -90,7 +90,7 @@ def test_a_new_extractor_rebuilds_the_templates_from_the_frames(rig):
     roster.rebuild_one()
     assert roster.backlog == 1
     current = "SELECT group_concat(person) FROM templates JOIN enrolments ON id = enrolment WHERE version = ?"
-    assert rig.sql(current, extractor.version) == two
+    assert rig.sql(current, roster.extractor.version) == rig.sql(current, roster.form.version) == two
     assert rig.start().show(0).decision.person == "one"
 
 

@@ -21,7 +21,6 @@ class Study(StrEnum):
     ABLATION = "ablation"
     PROOF = "proof"
     CASCADE = "cascade"
-    SPEED = "speed"
     VECTORS = "vectors"
     RESIDUE = "residue"
     FIT = "fit"
@@ -32,10 +31,10 @@ def finger(
     study: Annotated[Study, typer.Argument(help="docs/finger.md and docs/residue.md describe each.")],
     data: Annotated[Path, typer.Argument(help="A folder that holds finger/SET/FINGER/PICTURE.")],
     out: Annotated[Path, typer.Option(help="Where `write-harder` writes.")] = Path("harder"),
-    people: Annotated[int, typer.Option(min=1, help="The gallery of `cascade` and `speed`.")] = 10_000,
+    people: Annotated[int, typer.Option(min=1, help="The gallery of `cascade`.")] = 10_000,
 ) -> None:
     """Repeat a study of fingers, or fit the weights of their score."""
-    from edged.evaluation import finger_fit, finger_residue, finger_risk, finger_search, finger_studies
+    from edged.evaluation import finger_fit, finger_residue, finger_risk, finger_studies, vectors
     from edged.evaluation.finger_sets import Rows, Sets, read_sets
 
     studies: dict[Study, Callable[[Sets], Rows]] = {
@@ -45,9 +44,8 @@ def finger(
         Study.COVERAGE: finger_studies.coverage,
         Study.ABLATION: finger_studies.ablation,
         Study.PROOF: finger_risk.proof,
-        Study.CASCADE: partial(finger_search.cascade, size=people),
-        Study.SPEED: partial(finger_search.speed, size=people),
-        Study.VECTORS: finger_search.vectors,
+        Study.CASCADE: partial(finger_studies.cascade, size=people),
+        Study.VECTORS: lambda sets: vectors.vectors(),
         Study.RESIDUE: finger_residue.residue,
         Study.FIT: finger_fit.fit,
     }

@@ -12,12 +12,14 @@ from edged.domain.factors import Trait
 from edged.domain.people import Person
 from edged.domain.progress import Progress
 from edged.evaluation import distractors_finger, distractors_palm
+from edged.evaluation.search import Distractors
 from edged.host.images import read_image
-from edged.recognition import methods
-from edged.traits.base import Extractor, Template
+from edged.recognition import references
+from edged.recognition.roster import Roster
+from edged.store.enrolments import Form
 
 _BATCH = 200  # people in one transaction
-_SEED = 0
+_DISTRACTORS: dict[Trait, Distractors] = {"finger": distractors_finger, "palm": distractors_palm}
 
 
 def build(folder: Path, casts: Mapping[Trait, Cast], gallery: int, progress: Progress) -> None:
@@ -25,31 +27,34 @@ def build(folder: Path, casts: Mapping[Trait, Cast], gallery: int, progress: Pro
     setup.init(site, simulated=True, require="finger")
     setup.add_door(site, "side", ["palm0"], "palm")
     store = site.store
-    extractors = [methods.load(methods.DEFAULTS[trait]).extractors[0] for trait in casts]
-    people = enumerate(zip(*(_references(e, casts[e.trait], gallery) for e in extractors), strict=True))
+    rosters = [Roster(store, trait) for trait in casts]
+    people = enumerate(zip(*(_entries(one, casts[one.trait], gallery) for one in rosters), strict=True))
     for start in range(0, gallery, _BATCH):
         progress("enrolling", start, gallery)
         with store.changing("bench"):
-            for number, references in itertools.islice(people, _BATCH):
+            for number, entries in itertools.islice(people, _BATCH):
                 person = Person.new(name(number))
                 store.people.save(person)
-                for extractor, templates in zip(extractors, references, strict=True):
-                    enrolment = store.enrolments.add(person.id, extractor.trait, "right", False, [])
-                    store.enrolments.cache(enrolment, extractor.name, extractor.version, templates)
+                for trait, own in zip(casts, entries, strict=True):
+                    enrolment = store.enrolments.add(person.id, trait, "right", False, [])
+                    for form, parts in own.items():
+                        store.enrolments.cache(enrolment, form, parts)
+    for roster in rosters:
+        store.bundles.fill(roster.trait, roster.form)
     progress("enrolling", gallery, gallery)
     store.close()
 
 
-def _references(extractor: Extractor, cast: Cast, gallery: int) -> Iterator[list[Template]]:
+def _entries(roster: Roster, cast: Cast, gallery: int) -> Iterator[dict[Form, list[bytes]]]:
     """The regulars, and then as many distractors as fill the gallery."""
+    extractor = roster.extractor
     for paths in cast.regulars.values():
         found = (extractor.extract(read_image(path)).template for path in paths[:REFERENCES])
         if not (templates := [template for template in found if template]):
             raise EdgedError(
                 f"no {extractor.trait} is found in {paths[0].parent}", "Give pictures as a reader takes them"
             )
-        yield templates
-    if count := gallery - len(cast.regulars):
-        yield from (distractors_finger if extractor.trait == "finger" else distractors_palm).people(
-            count, _SEED
-        )
+        yield roster.entries(templates)
+    others = _DISTRACTORS[roster.trait]
+    for number in range(gallery - len(cast.regulars)):
+        yield {roster.form: [others.sketch(number)], references.form(extractor): others.references(number)}

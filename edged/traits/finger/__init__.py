@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Method, Review
+    from edged.traits.base import Extraction, Image, Index, Method, Review
 
 
 def _load(models: Models) -> Method:
     from edged.traits.finger.method import FingerMethod
 
     return FingerMethod()
+
+
+def _index() -> Index:
+    from edged.traits.finger.index import FingerIndex
+
+    return FingerIndex()
 
 
 def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
@@ -34,6 +40,7 @@ DESCRIPTOR = Descriptor(
     device="scanner",
     method="finger-minutiae",
     load=_load,
+    index=_index,
     review=_review,
     agreement_fmr=1e-4,
     lowest_fmr=1e-12,

@@ -83,9 +83,7 @@ def _best_pairing(
             untried[seed] = -np.inf
         pairing = grow(reference.minutiae, probe.minutiae, like, int64(i), int64(j), turn, give)
         grown.append(pairing)
-        terms, score = glance(reference, probe, pairing, int64(GLANCE_CELLS))[0], F(0)
-        for term in range(len(terms)):
-            score += terms[term] * _GLANCE_WEIGHTS[term]
+        score = glance_score(reference, probe, pairing)
         if score > most:
             best, most = attempt, score
         if most > _CONVINCING:
@@ -98,6 +96,14 @@ def _best_pairing(
             for k in range(len(pairs)):
                 support[k] *= F(_SPENT) if partner[pairs[k, 0]] == pairs[k, 1] else F(1)
     return grown[best], most
+
+
+@kernel
+def glance_score(reference: Print, probe: Print, pairing: Pairing) -> F:
+    terms, score = glance(reference, probe, pairing, int64(GLANCE_CELLS))[0], F(0)
+    for term in range(len(terms)):
+        score += terms[term] * _GLANCE_WEIGHTS[term]
+    return score
 
 
 @kernel

@@ -10,11 +10,12 @@ from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Obse
 from edged.traits.finger import gates
 from edged.traits.finger.band import fingertip_window, ridge_band
 from edged.traits.finger.flow import ridge_flow
-from edged.traits.finger.gallery import FingerGallery
+from edged.traits.finger.index import FingerIndex
 from edged.traits.finger.minutiae import ranked_minutiae
 from edged.traits.finger.pictures import show
 from edged.traits.finger.ridges import ridge_wave
 from edged.traits.finger.template import pack, quantised_cells
+from edged.traits.indexing import IndexedGallery
 from edged.transforms.directional import Floats
 
 _LEAST_SIDE_PX = 32
@@ -55,4 +56,4 @@ class FingerMethod:
         return {}
 
     def gallery(self, model: Model) -> Gallery:
-        return FingerGallery()
+        return IndexedGallery(FingerIndex())

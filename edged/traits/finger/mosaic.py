@@ -1,6 +1,6 @@
 """One print joined from several touches of a finger, so that a touch between or across them matches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from edged.traits.finger.compare import Alignment, align, trust_at
 from edged.traits.finger.descriptors import Cells, describe
 from edged.traits.finger.flow import CELL
 from edged.traits.finger.pairing import Pairing, node, unwarp, warp
-from edged.traits.finger.template import Print
+from edged.traits.finger.template import Print, trusted_mm2
 from edged.traits.finger.texture import WAVES
 from edged.transforms.directional import Floats
 
@@ -25,6 +25,18 @@ _LEAST_QUALITY, _MOST_MINUTIAE = 0.08, 110
 
 def mosaic(base: Print, others: Sequence[Print]) -> Print:
     """The base, grown by the other touches. One that overlaps too little to be placed is left out."""
+    return _grown(base, others)[0]
+
+
+def mosaics(touches: Sequence[Print]) -> Iterator[Print]:
+    """As few as hold every touch, each grown from the fullest touch that is left."""
+    left = sorted(touches, key=lambda touch: -trusted_mm2(touch.cells))
+    while left:
+        joined, left = _grown(left[0], left[1:])
+        yield joined
+
+
+def _grown(base: Print, others: Sequence[Print]) -> tuple[Print, list[Print]]:
     joined, left = base, list(others)
     for _ in range(2):  # a later touch may bridge the way to an earlier one
         waiting, left = left, []
@@ -36,7 +48,7 @@ def mosaic(base: Print, others: Sequence[Print]) -> Print:
                 left.append(touch)
         if len(left) == len(waiting):
             break
-    return joined
+    return joined, left
 
 
 def _joined(base: Print, touch: Print, found: Alignment) -> Print:

@@ -4,6 +4,7 @@ import struct
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from edged.host.jit import kernel
@@ -49,21 +50,24 @@ def pack(minutiae: Floats, cells: Cells) -> Template:
 
 
 def unpack(template: Template) -> Print:
-    count, rows, columns, on = _HEADER.unpack_from(template)
-    values = np.frombuffer(template, np.uint16, 4 * count + on, _HEADER.size)
-    bits = np.frombuffer(template, np.uint8, (rows * columns + 7) // 8, _HEADER.size + values.nbytes)
-    minutiae = values[: 4 * count].reshape(4, count) * _UNITS
-    cells = _spread(values[4 * count :], bits, rows, columns)
+    minutiae, cells = unpacked(np.frombuffer(template, np.uint8))
     return Print(minutiae, describe(minutiae, cells), cells)
 
 
 @kernel
-def _spread(values: NDArray[np.uint16], bits: NDArray[np.uint8], rows: int, columns: int) -> Cells:
-    """Put the values [cell on the finger] where the packed bits [byte] are set."""
-    cells = np.zeros(rows * columns, np.uint16)
-    taken = 0
+def unpacked(template: NDArray[np.uint8]) -> tuple[Floats, Cells]:
+    """The minutiae and the cells that `pack` was given."""
+    words = template[: len(template) // 2 * 2].view(np.uint16)
+    count, rows, columns, on = int64(words[0]), int64(words[1]), int64(words[2]), int64(words[3])
+    values, bits = words[4 + 4 * count :], template[8 + 8 * count + 2 * on :]
+    if len(bits) < (rows * columns + 7) // 8:
+        raise ValueError("a template is shorter than its header says")
+    minutiae, cells, taken = np.empty((4, count), np.float32), np.zeros(rows * columns, np.uint16), 0
+    for row in range(4):
+        for index in range(count):
+            minutiae[row, index] = np.float32(words[4 + row * count + index]) * _UNITS[row, 0]
     for cell in range(len(cells)):
-        if bits[cell >> 3] & (128 >> (cell & 7)) and taken < len(values):
+        if bits[cell >> 3] & (128 >> (cell & 7)) and taken < on:
             cells[cell] = values[taken]
             taken += 1
-    return cells.reshape(rows, columns)
+    return minutiae, cells.reshape(rows, columns)

@@ -9,7 +9,7 @@ from edged.domain.errors import EdgedError
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Method, Review
+    from edged.traits.base import Extraction, Image, Index, Method, Review
 
 DETECTOR_FILE, LANDMARKS_FILE = "palm_detection_full.tflite", "hand_landmark_full.tflite"
 WITHOUT_MODELS = "hands in front of a room, in shadow or with closed fingers are often not found"
@@ -25,6 +25,12 @@ def _load(models: Models) -> Method:
         return PalmMethod()
 
 
+def _index() -> Index:
+    from edged.traits.palm.index import PalmIndex
+
+    return PalmIndex()
+
+
 def _review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
     from edged.traits.palm.enrolment import review
 
@@ -36,6 +42,7 @@ DESCRIPTOR = Descriptor(
     device="camera",
     method="palm-code",
     load=_load,
+    index=_index,
     review=_review,
     agreement_fmr=1e-4,
     lowest_fmr=1e-12,

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -30,7 +31,7 @@ REFERENCE = np.dtype(
 TEXTURE_SIZE = 64
 TEMPLATE = np.dtype(
     [
-        ("reference", REFERENCE),  # a gallery keeps only this; a probe needs the rest
+        ("reference", REFERENCE),  # a reference needs only this; a probe needs the rest
         ("texture", "i1", (TEXTURE_SIZE, TEXTURE_SIZE)),
         ("outline", "i1", (OUTLINE_SITES, OUTLINE_SITES)),
     ]
@@ -110,9 +111,8 @@ def encode(
     return record.tobytes()
 
 
-def reference_of(template: Template) -> np.void:
-    reference: np.void = np.frombuffer(template, REFERENCE, 1)[0]
-    return reference
+def references_of(templates: Sequence[Template]) -> NDArray[np.void]:
+    return np.frombuffer(b"".join(template[: REFERENCE.itemsize] for template in templates), REFERENCE)
 
 
 def record_of(template: Template) -> np.void:

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.bits import popcount
-from edged.traits.palm.lens import LensMap
+from edged.traits.palm import risk
+from edged.traits.palm.lens import SAME_OUTLINE_CORRELATION, LensMap, lens_map, outline_correlation
 from edged.traits.palm.poses import (
     MARGIN,
     PITCH,
@@ -27,10 +28,8 @@ from edged.transforms.directional import Floats
 # Tuned on palms 1 to 125 of `tongji-roi`, also turned, scaled and shifted, and 1 to 100 of `casia-hand`.
 _TRIED_POSES = 3
 _PROMISING = 0.115  # the agreement of a quick fit
-_STIFFNESS = 0.005  # agreement lost for each squared step that a block moves
-_HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)  # bits
-_NEAR = np.argsort(REMOTENESS, kind="stable")[:256]
-_GROUPS = 8
+STIFFNESS = 0.005  # agreement lost for each squared step that a block moves
+HANDICAPS = np.rint(REMOTENESS * 20).astype(np.int64)  # bits
 _WIDE_PLAY = 4  # steps of 2 px
 _OUT = 1 << 12  # more bits than a block has
 
@@ -46,26 +45,30 @@ _SHIFTS = PLACEMENTS[:, 2] + 1j * PLACEMENTS[:, 1]
 Flags = NDArray[np.bool_]
 
 
-def glance(probe: Probe, coarse: Words) -> Integers:
-    """Each reference's coarse distance at the best of the likeliest placements: the pass over everyone."""
-    near = probe.coarse[:, _NEAR]
-    return _least_distances(np.ascontiguousarray(near), np.ascontiguousarray(near.T), coarse)
+def scores(probe: Probe, references: NDArray[np.void]) -> Floats:
+    """Whatever stands out from chance is compared again, without what dirt could have given it."""
+    coarse, fine, spreads, views = (references[name].copy() for name in ("coarse", "fine", "spread", "view"))
+    agreement = agreements(probe, coarse, fine)
+    for row in np.flatnonzero(risk.score(agreement, probe.spread, spreads) > risk.CERTAIN_UP_TO):
+        lens = lens_map(probe.view, views[row])
+        if lens and outline_correlation(probe.outline, views[row], lens) < SAME_OUTLINE_CORRELATION:
+            agreement[row] = min(agreement[row], agreement_off_lens(probe, coarse[row], fine[row], lens))
+    return risk.score(agreement, probe.spread, spreads)
 
 
-def agreements(probe: Probe, coarse: Words, fine: Bytes, rows: Integers) -> Floats:
-    """The share of bits that agree beyond chance (0 to 1) with each of these rows of the references."""
+def agreements(probe: Probe, coarse: Words, fine: Bytes) -> Floats:
+    """The share of bits that agree beyond chance (0 to 1) with each reference."""
     return _agreements(
         probe.coarse,
         probe.fine.ravel(),
         coarse,
         fine,
-        rows,
         PLACEMENTS,
         POSE_STARTS,
-        _HANDICAPS,
+        HANDICAPS,
         _TRIED_POSES,
         _PROMISING,
-        _STIFFNESS,
+        STIFFNESS,
     )
 
 
@@ -77,48 +80,14 @@ def agreement_off_lens(probe: Probe, coarse: Words, fine: Bytes, lens: LensMap) 
     askew, apart = lens.turn / _TURNS - 1, lens.shift / _TURNS - _SHIFTS
     on_lens = np.abs(apart) + _BLOCK_PX * np.abs(askew) < _LENS_POSE_PX
     marks, tried = np.empty(len(PLACEMENTS), np.int32), np.empty((2, _TRIED_POSES), np.int64)
-    for best, handicaps in zip(tried, (_HANDICAPS, _HANDICAPS + _OUT * on_lens), strict=True):
+    for best, handicaps in zip(tried, (HANDICAPS, HANDICAPS + _OUT * on_lens), strict=True):
         _rank_poses(probe.coarse, coarse, POSE_STARTS, handicaps, marks, best)
     fits = []
     for index in set(tried.ravel().tolist()):
         lens_moves = askew[index] * _BLOCKS + apart[index]
         barred = np.abs(_MOVES[:, :, None] - lens_moves[:, None, None]) < _LENS_REACH_PX
-        fits.append(_fit(probe.fine.ravel(), fine, PLACEMENTS[index], _WIDE_PLAY, 2, _STIFFNESS, barred))
+        fits.append(fit(probe.fine.ravel(), fine, PLACEMENTS[index], _WIDE_PLAY, 2, STIFFNESS, barred))
     return max(fits)
-
-
-@kernel
-def _least_distances(placed: Words, by_placement: Words, coarse: Words) -> Integers:
-    """placed [row, placement], its transpose, and coarse [reference, row] -> [reference].
-
-    A few rows pick one placement out of each group; only those are compared in all rows.
-    """
-    least, marks = np.empty(len(coarse), np.int64), np.empty(placed.shape[1], np.int32)
-    for index in range(len(coarse)):
-        a, b, c, d, e = (
-            coarse[index, 2],
-            coarse[index, 5],
-            coarse[index, 7],
-            coarse[index, 10],
-            coarse[index, 13],
-        )
-        for p in range(len(marks)):
-            some = popcount(placed[2, p] ^ a) + popcount(placed[5, p] ^ b) + popcount(placed[7, p] ^ c)
-            marks[p] = (some + popcount(placed[10, p] ^ d) + popcount(placed[13, p] ^ e)) << 16 | p
-        width = len(marks)
-        while width > _GROUPS:
-            width //= 2
-            upper = marks[width:]
-            for p in range(width):
-                marks[p] = min(marks[p], upper[p])
-        best = 1 << 20
-        for group in range(_GROUPS):
-            picked, total = marks[group] & 0xFFFF, 0
-            for row in range(16):
-                total += popcount(by_placement[picked, row] ^ coarse[index, row])
-            best = min(best, total)
-        least[index] = best
-    return least
 
 
 @kernel
@@ -149,7 +118,7 @@ def _rank_poses(
 
 
 @kernel
-def _fit(
+def fit(
     canvas: Bytes, fine: Bytes, placement: Integers, play: int, planes: int, stiffness: float, barred: Flags
 ) -> float:
     """Agreement when each of 4x4 blocks may move `play` steps of 2 px, at a growing price.
@@ -188,7 +157,6 @@ def _agreements(
     canvas: Bytes,
     coarse: Words,
     fine: Bytes,
-    rows: Integers,
     placements: Integers,
     starts: Integers,
     handicaps: Integers,
@@ -197,20 +165,20 @@ def _agreements(
     stiffness: float,
 ) -> Floats:
     """A quick fit of a few poses; only a promising one earns the wide fit, which can only score higher."""
-    out = np.empty(len(rows), np.float32)
+    out = np.empty(len(coarse), np.float32)
     marks, tried = np.empty(len(placements), np.int32), np.empty(poses, np.int64)
     quick, free = np.empty(poses), np.empty((0, 0, 0, 0), np.bool_)
-    for index in range(len(rows)):
-        code = fine[rows[index]]
-        _rank_poses(placed, coarse[rows[index]], starts, handicaps, marks, tried)
+    for index in range(len(coarse)):
+        code = fine[index]
+        _rank_poses(placed, coarse[index], starts, handicaps, marks, tried)
         top = -math.inf
         for rank in range(poses):
-            quick[rank] = _fit(canvas, code, placements[tried[rank]], 1, 1, stiffness, free)
+            quick[rank] = fit(canvas, code, placements[tried[rank]], 1, 1, stiffness, free)
             top = max(top, quick[rank])
         best = -math.inf
         for rank in range(poses):
             if quick[rank] == top or quick[rank] > promising:
                 play = _WIDE_PLAY if quick[rank] > promising else 1
-                best = max(best, _fit(canvas, code, placements[tried[rank]], play, 2, stiffness, free))
+                best = max(best, fit(canvas, code, placements[tried[rank]], play, 2, stiffness, free))
         out[index] = best
     return out

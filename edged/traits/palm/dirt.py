@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from edged.traits.base import Image, Template, grey
-from edged.traits.palm.code import TEXTURE_SIZE, levels_of, record_of, reference_of, texture_of
+from edged.traits.palm.code import TEXTURE_SIZE, levels_of, record_of, texture_of
 from edged.traits.palm.hand import Hand
 from edged.traits.palm.lens import correlation, hand_of, lens_map, outline_correlation
 from edged.traits.palm.region import REGION_PX, Mask, cut_hand, in_view, skin_of, without_flicker
@@ -34,7 +34,7 @@ def shows_dirt(pictures: Sequence[Picture]) -> bool | None:
     frames = [
         (without_flicker(grey(image), hand_of(view, image)), template)
         for image, template in pictures
-        if (view := reference_of(template)["view"])["axis"]
+        if (view := _view(template))["axis"]
     ]
     found = [
         value
@@ -46,11 +46,11 @@ def shows_dirt(pictures: Sequence[Picture]) -> bool | None:
 
 def _standing_texture(picture: Picture, others: Sequence[Picture]) -> Iterator[float]:
     """The frame's correlation with each of the others at one place, wherever different skin lies there."""
-    frame, view = picture[0], reference_of(picture[1])["view"]
+    frame, view = picture[0], _view(picture[1])
     hand = hand_of(view, frame)
     ours, our_skin = _fine_level(frame, hand)
     for other, template in others:
-        lens = lens_map(reference_of(template)["view"], view)
+        lens = lens_map(_view(template), view)
         if lens is None or other.shape != frame.shape:
             continue
         # The finder may place a hand differently though it has not moved. Its outline cannot be mistaken.
@@ -66,3 +66,8 @@ def _fine_level(frame: Image, hand: Hand) -> tuple[Floats, Mask]:
     region = cut_hand(frame, hand, REGION_PX)
     skin = skin_of(region, TEXTURE_SIZE) & in_view(hand, frame, TEXTURE_SIZE)
     return levels_of(texture_of(region, skin))[0][::2, ::2], skin
+
+
+def _view(template: Template) -> np.void:
+    view: np.void = record_of(template)["reference"]["view"]
+    return view

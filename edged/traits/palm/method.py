@@ -7,10 +7,11 @@ import numpy as np
 from edged.domain.factors import Trait
 from edged.domain.progress import Progress
 from edged.traits.base import Extraction, Extractor, Gallery, Image, Model, Observer, Template, grey, ignore
+from edged.traits.indexing import IndexedGallery
 from edged.traits.palm.code import TEXTURE_SIZE, encode, texture_of
-from edged.traits.palm.gallery import PalmGallery
 from edged.traits.palm.gates import NO_HAND, condition_of, quality_of, refusal_for
 from edged.traits.palm.hand import Hand, resized
+from edged.traits.palm.index import PalmIndex
 from edged.traits.palm.landmarks import Landmarker
 from edged.traits.palm.region import (
     REGION_PX,
@@ -80,4 +81,4 @@ class PalmMethod:
         return {}
 
     def gallery(self, model: Model) -> Gallery:
-        return PalmGallery()
+        return IndexedGallery(PalmIndex())

@@ -22,7 +22,10 @@ SCALES = np.array([1.1**power for power in range(-2, 3)])
 MARGIN = 32
 """Pixels of canvas around the region: the widest shift and the widest play of a block."""
 PITCH = (REGION_PX + 2 * MARGIN) // 4
-_SHIFTS = np.arange(-24, 25, 4)
+SHIFT_STEP_PX = 4
+_SHIFTS = np.arange(-24, 25, SHIFT_STEP_PX)
+_MIXED = np.arange(2 * 64 * 64).reshape(2, 64, 64) * 2654435761
+_SCRAMBLE = ((_MIXED ^ _MIXED >> 15) * 40503 >> 16).astype(np.uint8)
 
 
 def _placements() -> tuple[Integers, Floats]:
@@ -95,7 +98,8 @@ def _lay_out(signs: Bytes, turn: float, scales: NDArray[np.float64], canvas: Byt
     Beyond the region lies a fixed scramble, which agrees with any palm by chance alone.
     """
     planes, n, sites = signs.shape[0], signs.shape[1], canvas.shape[-1]
-    one, middle = 1 << 16, n // 2
+    one, middle, flat = 1 << 16, n // 2, signs.reshape(planes, -1)
+    places, inside = np.empty(sites, np.uint32), np.empty(sites, np.uint8)
     for s in range(len(scales)):
         cos, sin = int(one * scales[s] * math.cos(turn)), int(one * scales[s] * math.sin(turn))
         for row in range(2 * sites):
@@ -103,15 +107,18 @@ def _lay_out(signs: Bytes, turn: float, scales: NDArray[np.float64], canvas: Byt
                 v, u = 2 * (row - sites + 1), 2 * (phase - sites + 1)
                 x = middle * one + one // 2 + u * cos - v * sin
                 y = middle * one + one // 2 + u * sin + v * cos
+                for site in range(sites):
+                    px = np.uint32(np.int32(x + 4 * site * cos) >> 16)
+                    py = np.uint32(np.int32(y + 4 * site * sin) >> 16)
+                    within = (px < np.uint32(n)) & (py < np.uint32(n))
+                    places[site], inside[site] = py * n + px if within else 0, 255 * within
                 for plane in range(planes):
-                    out, source = canvas[s, row % 2, phase, plane, row // 2], signs[plane]
+                    out, source = canvas[s, row % 2, phase, plane, row // 2], flat[plane]
+                    scramble = _SCRAMBLE[plane, row // 2]
                     for site in range(sites):
-                        px, py = np.uint64((x + 4 * site * cos) >> 16), np.uint64((y + 4 * site * sin) >> 16)
-                        if px < np.uint64(n) and py < np.uint64(n):
-                            out[site] = source[py, px]
-                        else:
-                            mixed = (row // 2 * 64 + site + 4096 * plane) * 2654435761
-                            out[site] = ((mixed ^ (mixed >> 15)) * 40503 >> 16) & 255
+                        out[site] = source[places[site]]
+                    for site in range(sites):
+                        out[site] = out[site] & inside[site] | scramble[site] & ~inside[site]
 
 
 @kernel

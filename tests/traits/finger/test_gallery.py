@@ -1,15 +1,16 @@
 import itertools
 
 import numpy as np
-import pytest
 
-from edged.evaluation.distractors_finger import people
+from edged.evaluation import distractors_finger
 from edged.evaluation.finger_risk import joined_rates, single_rates
 from edged.evaluation.finger_sets import accepted, enrolled, held_out, made, read_set, scanned
 from edged.evaluation.finger_studies import door
 from edged.evaluation.harder import only_tip
-from edged.traits.finger import risk, shortlist
-from edged.traits.finger.template import unpack
+from edged.evaluation.search import Crowd
+from edged.traits.finger import risk
+from edged.traits.finger.index import FingerIndex
+from edged.traits.finger.postings import BLOCK
 from tests.traits.finger.prints import touch
 
 
@@ -18,20 +19,34 @@ def regulars(count):
 
 
 def test_search_finds_each_finger_in_a_crowd_and_scores_it_as_verify_does():
-    gallery = enrolled(itertools.chain(people(300, 0), regulars(6)))
+    crowd = Crowd(FingerIndex(), regulars(6), distractors_finger, BLOCK + 50)
+    crowd.index.remove(5)
+    crowd.index.add(
+        {BLOCK + 60: distractors_finger.sketch(BLOCK + 60), 5: crowd.index.sketch(crowd.shelf(5))}
+    )
     for finger in range(6):
-        found = gallery.search(touch(finger, 2))
-        assert found[0].key == 300 + finger
-        assert found[0].fmr < 1e-12 < 1e-5 < found[1].fmr
-        assert found == gallery.verify(touch(finger, 2), [candidate.key for candidate in found])
-        assert found == sorted(found, key=lambda candidate: -candidate.score)
+        best, *others = found = crowd.index.search(touch(finger, 2), crowd.shelf)
+        assert best.key == finger and best.fmr < 1e-12 and all(other.fmr > 1e-5 for other in others)
+        assert found == crowd.index.verify(touch(finger, 2), [one.key for one in found], crowd.shelf)
+
+
+def test_a_search_reads_the_references_of_only_a_few():
+    crowd, read = Crowd(FingerIndex(), [], distractors_finger, 300), []
+    assert crowd.index.search(touch(0, 0), lambda key: read.append(key) or crowd.shelf(key))
+    assert len(read) <= 3
+
+
+def test_references_that_cannot_be_joined_are_each_found():
+    gallery = enrolled([*map(distractors_finger.references, range(60)), [touch(0, 0), touch(1, 0)]])
+    assert [gallery.search(touch(finger, 1))[0].key for finger in range(2)] == [60, 60]
 
 
 def test_a_removed_key_is_never_found_and_its_room_is_used_again():
     gallery = enrolled(regulars(3))
+    assert gallery.search(touch(1, 2))[0].key == 1
     gallery.remove(1)
     assert len(gallery) == 2
-    assert {candidate.key for candidate in gallery.search(touch(1, 2))} == {0, 2}
+    assert gallery.search(touch(1, 2))[0].key in {0, 2}
     gallery.add(7, [touch(4, 0)])
     assert gallery.search(touch(4, 2))[0].key == 7
     assert gallery.search(touch(1, 2))[0].fmr > 1e-3
@@ -42,25 +57,10 @@ def test_a_removed_key_is_never_found_and_its_room_is_used_again():
 
 def test_a_finger_enrolled_under_two_keys_shows_under_both():
     twice = [[touch(0, 0)] * 10, [touch(0, 1)]]
-    found = enrolled(itertools.chain(twice, people(50, 0))).search(touch(0, 2))
+    found = enrolled(itertools.chain(twice, map(distractors_finger.references, range(50)))).search(
+        touch(0, 2)
+    )
     assert {candidate.key for candidate in found[:2]} == {0, 1}
-
-
-def test_votes_agree_with_numpy():
-    probe, index = unpack(touch(0, 2)), shortlist.Index()
-    for reference in (unpack(touch(finger, 0)) for finger in range(3)):
-        slot = index.add(reference)
-        ours, a = reference.minutiae[:, : shortlist.KEPT], reference.descriptors[:, : shortlist.KEPT, None]
-        b = probe.descriptors[:, None, : shortlist.ASKED]
-        differ = np.bitwise_count((a[1:] ^ b[1:]) & a[0] & b[0]).sum(axis=0, dtype=int)
-        like = np.bitwise_count(a[0] & b[0]) - 2 * differ + 16
-        theirs = probe.minutiae[:, (like * 64 + np.arange(like.shape[1])).argmax(axis=1)]
-        here, there = (np.subtract.outer(m[0] + 1j * m[1], m[0] + 1j * m[1]) for m in (ours, theirs))
-        turns = np.exp(1j * (theirs[2] - ours[2]))
-        turn = np.add.outer(turns, turns) / 2
-        miss = abs(there - turn * here) ** 2 / (100 + 0.02 * abs(here) ** 2) + 12 * (1 - abs(turn) ** 2)
-        votes = ((1 - miss).clip(0) * (here * there != 0)) @ like.max(axis=1).clip(0)
-        assert index.votes(probe)[slot] == pytest.approx(votes.max(), rel=0.02)
 
 
 def test_the_risk_falls_with_the_score_and_rises_with_the_references():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from edged.traits.palm import code, compare, poses
+from edged.traits.palm import code, compare, glance, poses
 from edged.transforms.directional import split
 from tests.traits.palm.generated import template
 
@@ -19,21 +19,36 @@ def probe():
 
 @pytest.fixture(scope="module")
 def references():
-    records = np.array([code.reference_of(template(hand, 1)) for hand in range(4)])
+    records = code.references_of([template(hand, 1) for hand in range(4)])
     return np.ascontiguousarray(records["coarse"]), np.ascontiguousarray(records["fine"])
 
 
-def test_a_glance_is_the_least_distance_of_the_placements_that_five_rows_pick(probe, references):
-    bits = differing(references[0][:, :, None], probe.coarse[:, compare._NEAR]).reshape(4, 16, -1, 8)
-    picked = bits[:, [2, 5, 7, 10, 13]].sum(axis=1).argmin(axis=1, keepdims=True)
-    expected = np.take_along_axis(bits.sum(axis=1), picked, axis=1).min(axis=(1, 2))
-    np.testing.assert_array_equal(compare.glance(probe, references[0]), expected)
+def test_a_glance_is_the_least_distance_of_the_middles_over_every_other_placement(probe, references):
+    def middle(words):
+        return np.unpackbits(words.copy().view(np.uint8), -1, bitorder="little").reshape(-1, 256, 4)[
+            :, glance._MIDDLE
+        ]
+
+    bits = (middle(references[0])[:, None] != middle(probe.coarse.T[glance._FIRST])).sum(axis=(2, 3))
+    marks = glance.nearest(glance.posed(probe), glance.middles(references[0]))
+    np.testing.assert_array_equal(marks, ((bits << 16) + glance._HANDICAPS).min(axis=1))
+
+
+def test_a_quick_fit_is_made_at_the_best_neighbour_of_the_mark(probe, references):
+    (coarse, fine), marks = references, np.array([0, 5, 200, 383], np.int32)
+    fits = glance.quick_fits(glance.posed(probe), coarse, fine, np.arange(4), marks)
+    for row, near in enumerate(np.sort(glance._NEIGHBOURS[marks])):
+        best = poses.PLACEMENTS[
+            near[differing(coarse[row, :, None], probe.coarse[:, near]).sum(axis=0).argmin()]
+        ]
+        free = np.empty((0, 0, 0, 0), bool)
+        assert fits[row] == compare.fit(probe.fine.ravel(), fine[row], best, 1, 1, compare.STIFFNESS, free)
 
 
 def test_the_best_placements_of_the_best_poses_are_tried(probe, references):
     marks, tried = np.empty(len(poses.PLACEMENTS), np.int32), np.empty(3, np.int64)
-    compare._rank_poses(probe.coarse, references[0][0], poses.POSE_STARTS, compare._HANDICAPS, marks, tried)
-    distances = differing(references[0][0][:, None], probe.coarse).sum(axis=0) + compare._HANDICAPS
+    compare._rank_poses(probe.coarse, references[0][0], poses.POSE_STARTS, compare.HANDICAPS, marks, tried)
+    distances = differing(references[0][0][:, None], probe.coarse).sum(axis=0) + compare.HANDICAPS
     order = np.argsort(distances, kind="stable")
     firsts = np.unique(poses.PLACEMENTS[order, 0], return_index=True)[1]
     np.testing.assert_array_equal(tried, order[np.sort(firsts)[:3]])
@@ -56,11 +71,11 @@ def test_each_block_takes_its_cheapest_free_move_even_at_the_canvas_s_edge(
             costs[-1][barred[:, down, right]] = 10**6
         expected = 1 - np.min(costs, axis=0).sum() / (4096 * planes)
         bars = barred if barred_share else barred[:0]
-        assert compare._fit(probe.fine.ravel(), fine, placement, play, planes, 2 / 256, bars) == expected
+        assert compare.fit(probe.fine.ravel(), fine, placement, play, planes, 2 / 256, bars) == expected
 
 
 def test_a_probe_in_its_own_pose_is_its_own_reference(probe):
-    own, placement = code.reference_of(template(0, 0)), poses.REMOTENESS.argmin()
+    own, placement = code.references_of([template(0, 0)])[0], poses.REMOTENESS.argmin()
     window = probe.fine[poses.PLACEMENTS[placement, 0], 0, 0, :, 8:40, 8:40]
     inner = np.s_[:, 2:, 2:]  # the two are mirrored about different first rows
     assert differing(window, own["fine"].reshape(2, 32, 32))[inner].sum() < 10

@@ -1,0 +1,137 @@
+"""The search for a finger: a vote of edges, a glance at rough prints, and full comparisons with a few."""
+
+import collections
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from edged.traits.base import Candidate, Shelf, Template
+from edged.traits.finger import postings, risk, sketch
+from edged.traits.finger.compare import compare, screen
+from edged.traits.finger.edges import ENDS, probe_queries
+from edged.traits.finger.mosaic import mosaic
+from edged.traits.finger.postings import BLOCK, Hits, Postings
+from edged.traits.finger.template import Print, unpack
+from edged.traits.indexing import CORES, Slots, best_first, highest, shared_out
+from edged.transforms.directional import Floats
+
+References = tuple[Template, ...]
+
+# How many go on from each step: a least number, and one more for each so many slots. Tuned as `edges` is.
+_GLANCED, _SCREENED_FOR_GLANCE, _SCREENED_FOR_VOTE = (16, 140), (2, 25_000), (1, 40_000)
+_PROMISING = 3.0  # a glance or a screening that one stranger in about 100,000 reaches
+_MOST_PROMISING = 8
+# Between these scores of a key's best reference, its mosaic may change the verdict. Below, the mosaic
+# lifted none of the tuning fingers to a grant; above, the risk is beyond any that a door asks for.
+_HOPELESS, _CERTAIN = 8.0, 40.0
+_KEPT_MOSAICS = 256  # about 40 kB each
+
+
+class FingerIndex:
+    """A key scores as its best reference, or as the mosaic grown from that one if that is better."""
+
+    version = 1
+    sketch = staticmethod(sketch.sketch)
+
+    def __init__(self) -> None:
+        self.slots = Slots()
+        self._blocks: list[Postings] = []
+        self._roughs: dict[int, bytes] = {}  # by slot
+        self._mosaic = lru_cache(_KEPT_MOSAICS)(_mosaic)
+
+    def add(self, sketches: Mapping[int, bytes]) -> None:
+        new = collections.defaultdict(list)
+        for key, whole in sketches.items():
+            for edges, codes, rough in sketch.parts(whole):
+                slot = self.slots.take(key)
+                self._roughs[slot] = rough
+                new[slot // BLOCK].append((slot % BLOCK, len(edges) // 4, edges, codes))
+        for number, rows in sorted(new.items()):
+            self._blocks += [postings.empty()] * (number + 1 - len(self._blocks))
+            slots, counts, all_edges, all_codes = zip(*rows, strict=True)
+            self._blocks[number] = postings.extended(
+                self._blocks[number],
+                np.array(slots, np.uint32),
+                np.array(counts, np.uint32),
+                np.frombuffer(b"".join(all_edges), np.uint32),
+                np.frombuffer(b"".join(all_codes), np.uint16).reshape(-1, ENDS),
+            )
+
+    def remove(self, key: int) -> None:
+        for slot in self.slots.release(key):
+            self._blocks[slot // BLOCK] = postings.without(self._blocks[slot // BLOCK], slot % BLOCK)
+            del self._roughs[slot]
+        self._mosaic.cache_clear()
+
+    def search(self, probe: Template, shelf: Shelf) -> list[Candidate]:
+        if not self._roughs:
+            return []
+        finger = unpack(probe)
+        keys = self._shortlist(finger)
+        read = {key: own for key in keys if (own := tuple(shelf(key)))}
+        return best_first([self._candidate(finger, key, read[key]) for key in _finalists(finger, read)])
+
+    def verify(self, probe: Template, keys: Sequence[int], shelf: Shelf) -> list[Candidate]:
+        finger = unpack(probe)
+        return [self._candidate(finger, key, own) for key in keys if (own := tuple(shelf(key)))]
+
+    def votes(self, probe: Print) -> tuple[Floats, Hits]:
+        """How much each slot resembles a probe, and the seed from which to pair the two. -1 if vacant."""
+        fullest = max(self._blocks, key=lambda block: len(block.codes))
+        crowding = (np.diff(fullest.starts) / BLOCK).astype(np.float32)
+        queries = probe_queries(probe.minutiae, probe.cells, crowding)
+        votes, seeds = np.zeros(len(self.slots), np.float32), np.zeros(len(self.slots), np.uint32)
+
+        def vote(number: int) -> None:
+            own = slice(number * BLOCK, (number + 1) * BLOCK)
+            postings.vote(self._blocks[number], queries, votes[own], seeds[own])
+
+        shared_out(vote, range(len(self._blocks)))
+        votes[self.slots.vacant] = -1
+        return votes, seeds
+
+    def _shortlist(self, probe: Print) -> list[int]:
+        votes, seeds = self.votes(probe)
+        voted = highest(votes, self._count(_GLANCED))
+        slots = voted[votes[voted] > 0]
+        if not len(slots):
+            return self.slots.owners(voted[:1])
+
+        def glance(some: np.ndarray) -> Floats:
+            return sketch.glances([self._roughs[slot] for slot in some.tolist()], seeds[some], probe)
+
+        glances = np.concatenate(shared_out(glance, np.array_split(slots, min(CORES, 1 + len(slots) // 32))))
+        promising = min(int(np.count_nonzero(glances > _PROMISING)), _MOST_PROMISING)
+        glanced = slots[highest(glances, max(promising, self._count(_SCREENED_FOR_GLANCE)))]
+        return self.slots.owners(np.append(glanced, slots[: self._count(_SCREENED_FOR_VOTE)]))
+
+    def _count(self, step: tuple[int, int]) -> int:
+        return step[0] + len(self._roughs) // step[1]
+
+    def _candidate(self, probe: Print, key: int, references: References) -> Candidate:
+        scores = shared_out(lambda reference: compare(unpack(reference), probe), references)
+        score = max(scores)
+        if len(references) > 1 and _HOPELESS < score < _CERTAIN:
+            score = max(score, compare(self._mosaic(references, scores.index(score)), probe))
+        return Candidate(key, score, risk.fmr(score, len(references)))
+
+
+def _finalists(probe: Print, read: Mapping[int, References]) -> list[int]:
+    """The key that is screened best, and any other that is promising."""
+
+    def screening(references: References) -> float:
+        best = -np.inf
+        for reference in references:
+            if best <= _PROMISING:
+                best = max(best, screen(unpack(reference), probe))
+        return best
+
+    screenings = dict(zip(read, shared_out(screening, list(read.values())), strict=True))
+    ranked = sorted(read, key=lambda key: -screenings[key])
+    return ranked[:1] + [key for key in ranked[1:] if screenings[key] > _PROMISING]
+
+
+def _mosaic(references: References, base: int) -> Print:
+    prints = list(map(unpack, references))
+    return mosaic(prints.pop(base), prints)

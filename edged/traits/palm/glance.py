@@ -1,0 +1,106 @@
+"""The two cheap steps of a search: the middle of every coarse code, then a quick fit of the nearest."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64
+from numpy.typing import NDArray
+
+from edged.host.jit import kernel
+from edged.traits.bits import popcount, prefetch
+from edged.traits.palm.compare import STIFFNESS, fit
+from edged.traits.palm.poses import (
+    PLACEMENTS,
+    REMOTENESS,
+    SCALES,
+    SHIFT_STEP_PX,
+    Bytes,
+    Integers,
+    Probe,
+    Words,
+)
+from edged.transforms.directional import Floats
+
+Marks = NDArray[np.int32]
+"""[slot]. From the top: the bits that differ, and then in 16 bits where the probe was laid."""
+
+# Tuned for the rank of the right hand among 100,000, on the tuning palms, also turned, scaled and shifted.
+MIDDLE_WORDS = 6  # the middle moves least when a hand turns or comes nearer, so fewer placements cover it
+_TRIED = 384
+_REMOTE_BITS = 12  # the handicap of the remotest placement
+_MIDDLE = np.argsort(np.hypot(*np.indices((16, 16)) - 7.5).ravel(), kind="stable")[: 16 * MIDDLE_WORDS]
+
+_STEPS = np.column_stack([*np.divmod(PLACEMENTS[:, 0], len(SCALES)), PLACEMENTS[:, 1:] // SHIFT_STEP_PX])
+_LIKELIEST = np.argsort(REMOTENESS, kind="stable")
+_FIRST = _LIKELIEST[(_STEPS[_LIKELIEST] - _STEPS[_LIKELIEST[0]]).sum(axis=1) % 2 == 0][:_TRIED]
+"""Every other placement, as the black squares of a chessboard in turn, scale and both shifts."""
+_HANDICAPS = (np.rint(REMOTENESS[_FIRST] * _REMOTE_BITS).astype(np.int64) << 16) + np.arange(_TRIED)
+
+
+def _neighbours() -> Integers:
+    """[first placement, neighbour]: itself, and those one step away in one or two ways."""
+    steps = _STEPS.astype(np.int8)
+    apart = sum((steps[_FIRST, axis, None] - steps[:, axis]).astype(np.int16) ** 2 for axis in range(4))
+    return np.argsort(apart, axis=1, kind="stable")[:, :33].copy()
+
+
+_NEIGHBOURS = _neighbours()
+
+
+class Posed(NamedTuple):
+    """A probe, laid out for these steps."""
+
+    middles: Words  # [word, first placement]
+    coarse: Words  # [placement, row]
+    canvas: Bytes
+
+
+def posed(probe: Probe) -> Posed:
+    coarse = np.ascontiguousarray(probe.coarse.T)
+    return Posed(np.ascontiguousarray(middles(coarse[_FIRST]).T), coarse, probe.fine.ravel())
+
+
+@kernel
+def middles(coarse: Words) -> Words:
+    """coarse [code, row] -> [code, word], the sites nearest the middle."""
+    out = np.zeros((len(coarse), MIDDLE_WORDS), np.uint64)
+    for code in range(len(coarse)):
+        for index in range(len(_MIDDLE)):
+            site = coarse[code, _MIDDLE[index] >> 4] >> np.uint64(4 * (_MIDDLE[index] & 15)) & np.uint64(15)
+            out[code, index >> 4] |= site << np.uint64(4 * (index & 15))
+    return out
+
+
+@kernel
+def nearest(probe: Posed, references: Words) -> Marks:
+    """The least distance of each of the references' middles [slot, word], over the first placements."""
+    marks, placed = np.empty(len(references), np.int32), probe.middles
+    for slot in range(len(references)):
+        own, least = references[slot], np.int32(1 << 30)
+        for first in range(_TRIED):
+            differ = 0
+            for word in range(MIDDLE_WORDS):
+                differ += popcount(placed[word, first] ^ own[word])
+            least = min(least, np.int32((differ << 16) + _HANDICAPS[first]))
+        marks[slot] = least
+    return marks
+
+
+@kernel
+def quick_fits(probe: Posed, coarse: Words, fine: Bytes, slots: Integers, marks: Marks) -> Floats:
+    """The agreement of these slots' fine codes, at the best placement near the one that each mark names."""
+    out, free = np.empty(len(slots), np.float32), np.empty((0, 0, 0, 0), np.bool_)
+    for index in range(len(slots)):
+        coming = slots[min(index + 1, len(slots) - 1)]
+        for line in range(0, fine.shape[1], 64):
+            prefetch(fine[coming], line)
+        prefetch(coarse[coming], 0)
+        own, least = coarse[slots[index]], 1 << 40
+        for placement in _NEIGHBOURS[marks[index] & 0xFFFF]:
+            differ = 0
+            for row in range(16):
+                differ += popcount(probe.coarse[placement, row] ^ own[row])
+            least = min(least, differ << 16 | placement)
+        best = PLACEMENTS[least & 0xFFFF]
+        out[index] = fit(probe.canvas, fine[slots[index]], best, int64(1), int64(1), STIFFNESS, free)
+    return out

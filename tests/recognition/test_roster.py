@@ -1,0 +1,83 @@
+"""A roster's index in the store: bundles, and what removal and damage do to them."""
+
+import pytest
+
+from edged.diagnostics.bench import crowd, subjects
+from edged.host.images import read_image
+from edged.recognition.roster import Roster
+from edged.store import bundles
+from edged.store.enrolments import Enrolments
+from tests.rig import picture
+
+PEOPLE = 2 * bundles.BUNDLE + 10
+
+
+@pytest.fixture
+def office(make_rig):
+    rig = make_rig(init=False)
+    regulars = {subjects.name(n): [picture("finger", n, take) for take in range(4)] for n in range(2)}
+    crowd.build(rig.folder, {"finger": subjects.Cast(regulars, [])}, PEOPLE, lambda *_: None)
+    return rig
+
+
+def identified(rig, subject):
+    return rig.run("identify", "finger", picture("finger", subject, 5), "--json").lines[0]["person"]
+
+
+def test_a_roster_reads_only_the_loose_sketches_one_by_one(office, monkeypatch):
+    read, cached = [], Enrolments.cached
+    monkeypatch.setattr(
+        Enrolments, "cached", lambda self, one, form: read.append(one) or cached(self, one, form)
+    )
+    roster = Roster.whole(office.site.store, "finger")
+    assert (roster.people, len(read)) == (PEOPLE, 10)
+    assert identified(office, 1) == "person-1"
+
+
+def test_a_removed_person_leaves_no_bundle_that_held_them_and_the_rest_are_bundled_again(office):
+    store = office.site.store
+    (person,) = store.people.tagged("name", "person-1").people
+    (enrolment,) = store.enrolments.of(person.id)
+    sql = f"SELECT sealed FROM bundles JOIN bundled ON id = bundle WHERE enrolment = '{enrolment.id}'"
+    sealed = office.sql(sql)
+    office.run("person", "remove", "person-1", "--yes")
+    for path in office.folder.glob("store.db*"):
+        data = path.read_bytes()
+        assert not any(sealed[at : at + 32] in data for at in range(0, len(sealed) - 32, 20_000))
+    assert office.sql("SELECT count(*) FROM bundles") == 1
+    assert [identified(office, 0), identified(office, 1)] == ["person-0", None]
+    with store.reading():
+        held = dict(store.bundles.read("finger", Roster(store, "finger").form))
+    assert len(held) == 2 * bundles.BUNDLE and enrolment.id not in held
+
+
+@pytest.mark.parametrize("harm", ["UPDATE bundles SET sealed = randomblob(99)", "DELETE FROM bundles"])
+def test_lost_bundles_lock_nobody_out(office, harm):
+    office.sql(harm)
+    assert identified(office, 0) == "person-0"
+
+
+def test_bundles_go_with_the_site_key_and_are_made_again(office):
+    office.run("key", "rotate-site")
+    assert office.sql("SELECT count(*) FROM bundles") == 0
+    assert identified(office, 0) == "person-0"
+    assert office.sql("SELECT count(*) FROM bundles") == 2
+
+
+def test_a_roster_that_has_not_heard_of_a_removal_does_not_name_the_person(rig):
+    rig.enrol("one", 0)
+    roster = Roster.whole(rig.site.store, "finger")
+    looks = [roster.extractor.extract(read_image(picture("finger", 0, 5))).template]
+    assert roster.search(looks)
+    rig.run("person", "remove", "one", "--yes")
+    assert roster.search(looks) == []
+
+
+def test_templates_damaged_after_loading_are_made_again(rig):
+    rig.enrol("one", 0)
+    roster = Roster.whole(rig.site.store, "finger")
+    looks = [roster.extractor.extract(read_image(picture("finger", 0, 5))).template]
+    rig.sql("UPDATE templates SET sealed = randomblob(99) WHERE extractor = 'finger-minutiae'")
+    assert roster.search(looks) == [] and roster.backlog == 1
+    roster.complete()
+    assert roster.search(looks)[0].fmr < 1e-12
