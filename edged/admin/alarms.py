@@ -15,17 +15,21 @@ log = logging.getLogger(__name__)
 
 def open_alarms(site: Site) -> list[Alarm]:
     """On an admin box the other boxes' too, while the hub answers. Their ids are `BOX/ID`."""
-    store = site.may("handle alarms")
-    store.watch()
-    found = store.alarms.open()
-    if store.replica.oversees:
+    found = open_here(site)
+    if site.store.replica.oversees:
         from edged.admin import overview
 
         try:
-            found += overview.alarms(site)
+            found += [worded(site.store, alarm) for alarm in overview.alarms(site)]
         except UnavailableError as error:
             log.warning("warning: other boxes' alarms are left out: %s.", error.cause)
-    return [worded(store, alarm) for alarm in sorted(found, key=lambda alarm: alarm.time)]
+    return sorted(found, key=lambda alarm: alarm.time)
+
+
+def open_here(site: Site) -> list[Alarm]:
+    store = site.may("handle alarms")
+    store.watch()
+    return [worded(store, alarm) for alarm in store.alarms.open()]
 
 
 def worded(store: Store, alarm: events.Alarm) -> Alarm:

@@ -1,11 +1,13 @@
 """The audit log for other programs, with names in place of ids for the people who are still here."""
 
 import functools
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
 from edged.admin.site import Site
+from edged.domain import names
 from edged.domain.errors import NotFoundError
 from edged.domain.events import EVENT_KINDS
 from edged.domain.people import EVERY_DOOR, Person
@@ -13,6 +15,19 @@ from edged.store.audit import Event, Filter
 from edged.store.crypto import StoreError
 
 __all__ = ["Filter", "events", "verify"]
+_COLUMNS = [
+    "seq",
+    "time",
+    "kind",
+    "id",
+    "door",
+    "reader",
+    "outcome",
+    "reason",
+    "person",
+    "person_id",
+    "actor",
+]
 
 
 def events(site: Site, wanted: Filter, unreadable: list[int]) -> Iterator[dict[str, Any]]:
@@ -56,6 +71,18 @@ def row(site: Site, event: Event, person_of: Callable[[str], Person | None]) -> 
     person = person_of(person_id) if person_id else None
     head = {"seq": event.seq, "time": time, "kind": event.kind}
     return head | event.body | {"person": person and person.name, "person_id": person_id}
+
+
+def table(rows: Iterable[dict[str, Any]], *, boxes: bool = False) -> tuple[list[str], Iterator[list[str]]]:
+    """The header and the cells of an export as CSV."""
+    columns = ["box"] * boxes + _COLUMNS
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        details = {key: value for key, value in row.items() if key not in columns}
+        shown = [names.printable(str(row.get(column) or "")) for column in columns]
+        return [*shown, json.dumps(details, ensure_ascii=False) if details else ""]
+
+    return [*columns, "details"], map(cells, rows)
 
 
 def _named(site: Site, wanted: Filter, unreadable: list[int]) -> Iterator[dict[str, Any]]:

@@ -22,6 +22,7 @@ from edged.store.inspection import Flaw
 from edged.store.store import AUDIT_FILE, BACKUP_LOCK, BACKUP_SCRATCH, STORE_FILE
 
 MIN_PASSPHRASE = 8
+DUE_DAYS = 7
 _DATED = "edged-????????T??????Z"
 _GOOD, _DAMAGED = ".backup", ".damaged.backup"
 
@@ -48,10 +49,7 @@ def make(site: Site, target: Path, passphrase: str, keep: int = 14, progress: Pr
     The copy is checked first. One of a damaged site never takes the place of a good one.
     """
     store = site.may("change the site")
-    if len(passphrase) < MIN_PASSPHRASE:
-        raise EdgedError(
-            "the passphrase is too short to protect biometrics", f"Use {MIN_PASSPHRASE} characters or more"
-        )
+    check_passphrase(passphrase)
     store.watch()
     if target.is_file() and target.stat().st_size and not archive.is_backup(target):
         raise EdgedError(f"{target} exists and is not a backup", "Choose another name")
@@ -67,6 +65,23 @@ def make(site: Site, target: Path, passphrase: str, keep: int = 14, progress: Pr
         store.set_note("last_backup", datetime.now(UTC).timestamp())
     site.record("backup", sound=not written.flaws)
     return written
+
+
+def check_passphrase(passphrase: str) -> None:
+    if len(passphrase) < MIN_PASSPHRASE:
+        raise EdgedError(
+            "the passphrase is too short to protect biometrics", f"Use {MIN_PASSPHRASE} characters or more"
+        )
+
+
+def last_made(site: Site) -> float | None:
+    """The time of the last sound one."""
+    made: float | None = site.may("change the site").note("last_backup")
+    return made
+
+
+def overdue(made: float | None) -> bool:
+    return made is None or datetime.now(UTC).timestamp() - made > DUE_DAYS * 86_400
 
 
 def _make(site: Site, target: Path, passphrase: str, keep: int, progress: Progress) -> Written:

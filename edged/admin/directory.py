@@ -1,16 +1,16 @@
-"""People a page at a time, and edits that do not overwrite each other."""
+"""People a page at a time."""
 
 import bisect
 import itertools
 import threading
 from dataclasses import dataclass
-from typing import Unpack
 
-from edged.admin import operators, people, records
+from edged.admin import people, records
 from edged.admin.site import Site
-from edged.domain.errors import ConflictError, EdgedError
+from edged.domain.errors import EdgedError
 from edged.domain.people import Person
 from edged.store import name_index
+from edged.store.people import Everyone
 from edged.store.store import Store
 
 _MOST_FOLLOWED = 50  # changes; after more, reading the index again is quicker
@@ -33,6 +33,10 @@ class Directory:
 
     def page(self, site: Site, search: str = "", cursor: str = "", most: int = 50) -> PeoplePage:
         """Those whose name or employee id holds `search`. `cursor` is an earlier page's `next`."""
+        found, more = self.people(site, search, cursor, most)
+        return PeoplePage(records.of_each(site, found.people), more, found.damaged)
+
+    def people(self, site: Site, search: str, cursor: str, most: int) -> tuple[Everyone, str | None]:
         store = site.may("see people")
         try:
             after = bytes.fromhex(cursor).decode()
@@ -42,8 +46,7 @@ class Directory:
         rest = itertools.islice(lines, bisect.bisect(lines, after), None)
         fitting = list(itertools.islice(name_index.holding(rest, search), most + 1))
         found = store.people.by_ids(list(map(name_index.id_in, fitting[:most])))
-        more = fitting[most - 1].encode().hex() if fitting[most:] else None
-        return PeoplePage(records.of_each(site, found.people), more, found.damaged)
+        return found, fitting[most - 1].encode().hex() if fitting[most:] else None
 
     def catch_up(self, store: Store) -> list[str]:
         with self._lock, store.reading():
@@ -62,20 +65,3 @@ class Directory:
 
 def person(site: Site, person_id: str) -> Person:
     return people.current(site.may("see people"), person_id)
-
-
-def version(one: Person) -> str:
-    """It differs whenever their record does."""
-    return operators.digest(repr(one))[:16]
-
-
-def edit(
-    site: Site, person_id: str, seen: str | None, name: str | None, **settings: Unpack[people.Settings]
-) -> Person:
-    """`seen` is the version on which the edit was made."""
-    with site.changing("change people") as store:
-        if seen is not None and seen != version(people.current(store, person_id)):
-            raise ConflictError(
-                "someone else has changed this record meanwhile", "Load it again, then repeat your change"
-            )
-        return people.change(site, person_id, name, **settings)

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from edged.access import risk
 from edged.access.decision import Outcome
@@ -10,14 +11,16 @@ from edged.access.rehearsal import rehearse
 from edged.access.snapshot import Now, Snapshot
 from edged.admin import doors
 from edged.admin.site import Site
-from edged.admin.snapshots import Snapshots
 from edged.domain.errors import NotFoundError
 from edged.domain.factors import Factor
 from edged.domain.people import Person
 from edged.domain.reasons import REASONS
-from edged.recognition import references
 from edged.store.audit import Event, Filter
 from edged.store.crypto import DamageError
+from edged.wire.messages import Rehearse
+
+if TYPE_CHECKING:  # the matchers, which the console must not load
+    from edged.admin.snapshots import Snapshots
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,18 @@ def decision(site: Site, id_prefix: str = "") -> Explanation:
     return Explanation(granted, reason, [*lines, f"Decision {body['id']}."])
 
 
-def passages(site: Site, person: Person, door: str | None, at: datetime | None = None) -> list[Explanation]:
+def passages(
+    site: Site,
+    person: Person,
+    door: str | None,
+    at: datetime | None = None,
+    snapshots: "Snapshots | None" = None,
+) -> list[Explanation]:
     """Could this person pass this door, or each door, now or at a time on the site's wall clock?"""
-    snapshots = Snapshots(site.may("see people")).load(site.config)
+    from edged.admin.snapshots import Snapshots
+
+    store = site.may("see people")
+    snapshots = snapshots or Snapshots(store).load(site.config)
     now, held = Now(time.monotonic(), at) if at else site.now(), held_by(site, snapshots, person)
     answers = []
     for rules in [doors.named(site, door)] if door else doors.every(site).values():
@@ -80,8 +92,16 @@ def passages(site: Site, person: Person, door: str | None, at: datetime | None =
     return answers
 
 
-def held_by(site: Site, snapshots: Snapshots, person: Person) -> dict[Factor, float]:
+def passages_by_daemon(site: Site, person: Person) -> list[Explanation]:
+    """`passages` at each door now, asked of the daemon since it has the matchers loaded."""
+    site.actor.check("see people")
+    return [Explanation(**one) for one in site.call(Rehearse(person=person.id))["passages"]]
+
+
+def held_by(site: Site, snapshots: "Snapshots", person: Person) -> dict[Factor, float]:
     """The factors that a person can show, each with the best rate that it can earn."""
+    from edged.recognition import references
+
     held: dict[Factor, float] = {}
     for enrolment in site.store.enrolments.of(person.id):
         roster = snapshots.matchers.rosters.get(enrolment.trait)

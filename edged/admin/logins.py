@@ -4,12 +4,14 @@ import math
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from edged.admin import operators
 from edged.admin.rights import Actor
-from edged.domain.errors import EdgedError
+from edged.admin.site import Site
+from edged.domain.errors import EdgedError, ForbiddenError
 from edged.domain.events import EventKind
 from edged.store.operators import Account
 from edged.store.store import Store
@@ -51,9 +53,7 @@ class Logins:
 
     def begin(self, name: str, password: str, address: str) -> tuple[str, Login]:
         """Returns the login with its secret. Failures slow both the name and the address."""
-        if not self._turn.acquire(timeout=_TURN_S):
-            raise TooOftenError("too many are logging in at once", "Try again")
-        try:
+        with self._taking_turn():
             account = self._authenticate(name, password, address)
             self._record("login", actor=name, address=address)
             secret = secrets.token_urlsafe(32)
@@ -63,8 +63,22 @@ class Logins:
                 self._logins.pop(key, None)
             self._logins[operators.digest(secret)] = login
             return secret, login
-        finally:
-            self._turn.release()
+
+    def change_password(self, site: Site, secret: str, current: str, password: str, address: str) -> None:
+        """This login goes on, and the operator's others end. A wrong `current` counts as a failed login."""
+        login = self.find(secret)
+        if login is None or login.actor != site.actor:
+            raise ForbiddenError("only an operator has a password", "Log in as one")
+        with self._taking_turn():
+            try:
+                account = self._authenticate(site.actor.name, current, address)
+            except NotLoggedInError:
+                raise EdgedError(
+                    "the current password is wrong", "Try again", code="wrong_password"
+                ) from None
+            changed = operators.with_password(account, password)
+        operators.replace_own(site, account, changed)
+        self._logins[operators.digest(secret)] = replace(login, account=changed)
 
     def find(self, secret: str) -> Login | None:
         """None once it has expired, or its operator was changed or removed."""
@@ -78,6 +92,15 @@ class Logins:
     def end(self, secret: str) -> None:
         if login := self._logins.pop(operators.digest(secret), None):
             self._record("logout", actor=login.account.name)
+
+    @contextmanager
+    def _taking_turn(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=_TURN_S):
+            raise TooOftenError("too many are logging in at once", "Try again")
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     def _authenticate(self, name: str, password: str, address: str) -> Account:
         now_s, keys = self._clock(), (("name", name), ("address", address))

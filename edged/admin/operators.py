@@ -27,7 +27,7 @@ def listing(site: Site, kind: AccountKind) -> list[Actor]:
 
 def add(site: Site, name: str, role: Role, password: str) -> None:
     site.actor.check("change the site")
-    account = _with_password(Account(names.identifier(name, "new operator"), role, ""), password)
+    account = with_password(Account(names.identifier(name, "new operator"), role, ""), password)
     with site.changing("change the site") as store:
         _check_free(store, "operator", name)
         store.operators.put("operator", account, "operator_add")
@@ -38,7 +38,15 @@ def change(site: Site, name: str, role: Role | None = None, password: str | None
     with site.changing("change the site") as store:
         account = _known(store, "operator", name)
         account = replace(account, role=role or account.role, stamp=secrets.token_hex(8))
-        changed = account if password is None else _with_password(account, password)
+        changed = account if password is None else with_password(account, password)
+        store.operators.put("operator", changed, "operator_change")
+
+
+def replace_own(site: Site, account: Account, changed: Account) -> None:
+    """`account` is the one whose password they have just given."""
+    with site.changing("change own password") as store:
+        if _known(store, "operator", site.actor.name) != account:
+            raise ConflictError("an administrator has changed this operator meanwhile", "Log in again")
         store.operators.put("operator", changed, "operator_change")
 
 
@@ -90,7 +98,7 @@ def check_password(password: str) -> str:
     return password
 
 
-def _with_password(account: Account, password: str) -> Account:
+def with_password(account: Account, password: str) -> Account:
     salt, stamp = secrets.token_hex(16), secrets.token_hex(8)
     return replace(account, digest=_stretched(check_password(password), salt), salt=salt, stamp=stamp)
 

@@ -4,8 +4,9 @@ import base64
 import io
 import secrets
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from edged.admin import live, people, restricted
 from edged.admin.site import Site
@@ -16,13 +17,23 @@ from edged.wire.messages import Enrol, FollowEnrol, Preview, Status, Type
 from edged.wire.status import SiteStatus
 
 _STATUS_S = 2.0
+_USABLE, _REFUSED = "#22c55e", "#f59e0b"
+
+
+@dataclass(frozen=True)
+class Stage:
+    title: str
+    picture: str  # a data URL
 
 
 @dataclass(frozen=True)
 class Glimpse:
     guidance: str
+    usable: bool = False
     quality: float | None = None
-    picture: str | None = None  # a data URL
+    picture: str | None = None  # a data URL, with `place` drawn in
+    place: dict[str, float] | None = None  # the `x`, `y` and `size` of the hand or face, in picture widths
+    stages: list[Stage] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,9 @@ class Enrolling:
 class EnrolmentNews:
     news: list[str]
     done: Enrolled | None
-    glimpse: Glimpse | None
+    glimpse: Glimpse | None = None
+    taken: int | None = None  # the touches so far that agree
+    coverage: float | None = None
 
 
 def status(site: Site) -> SiteStatus | None:
@@ -48,10 +61,10 @@ def status(site: Site) -> SiteStatus | None:
     return found if site.actor.can("handle alarms") else found.model_copy(update={"alarms": []})
 
 
-def preview(site: Site, reader: str) -> Glimpse:
+def preview(site: Site, reader: str, *, stages: bool = False) -> Glimpse:
     """The daemon audits it."""
     site.actor.check("diagnose")
-    return _glimpse(site, reader)
+    return _glimpse(site, reader, stages=stages)
 
 
 def announce_checks(site: Site) -> None:
@@ -74,10 +87,10 @@ def follow_enrolment(site: Site, request: FollowEnrol, reader: str) -> Enrolment
     answer = site.call(request, 60.0)
     news = answer.pop("news")
     if "label" in answer:
-        return EnrolmentNews(news, Enrolled(**answer), None)
+        return EnrolmentNews(news, Enrolled(**answer))
     now = status(site)
     enrolling = now and reader in now.readers and now.readers[reader].enrolling
-    return EnrolmentNews(news, None, _glimpse(site, reader) if enrolling else None)
+    return EnrolmentNews(news, None, _glimpse(site, reader) if enrolling else None, **answer)
 
 
 def simulate(site: Site, reader: str, text: str) -> None:
@@ -101,16 +114,34 @@ def data_url(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
-def _glimpse(site: Site, reader: str) -> Glimpse:
-    import PIL.Image
-
-    body = site.call(Preview(reader=reader))
+def _glimpse(site: Site, reader: str, *, stages: bool = False) -> Glimpse:
+    body = site.call(Preview(reader=reader, linger=True, stages=stages))
     if not body["ready"]:
         return Glimpse(body["detail"])
     if "pixels" not in body:
-        return Glimpse("No picture yet.")
-    png = io.BytesIO()
-    PIL.Image.frombytes("L", (body["width"], body["height"]), base64.b64decode(body["pixels"])).save(
-        png, "PNG"
+        return Glimpse("No picture yet. A scanner gives one when it is touched.")
+    usable = body["reason"] is None
+    return Glimpse(
+        body["advice"] or "A door would use this picture.",
+        usable,
+        body["quality"],
+        _drawn(body, _USABLE if usable else _REFUSED),
+        body["place"],
+        [Stage(one["title"], _drawn(one)) for one in body.get("stages", ())],
     )
-    return Glimpse(body["advice"] or "This picture is usable.", body["quality"], data_url(png.getvalue()))
+
+
+def _drawn(body: dict[str, Any], colour: str | None = None) -> str:
+    import PIL.Image
+    import PIL.ImageDraw
+
+    picture = PIL.Image.frombytes("L", (body["width"], body["height"]), base64.b64decode(body["pixels"]))
+    if place := body.get("place"):
+        x, y, side = (place[name] * picture.width for name in ("x", "y", "size"))
+        picture, half = picture.convert("RGB"), side / 2
+        PIL.ImageDraw.Draw(picture).rectangle(
+            (x - half, y - half, x + half, y + half), outline=colour, width=3
+        )
+    png = io.BytesIO()
+    picture.save(png, "PNG", compress_level=1)
+    return data_url(png.getvalue())

@@ -2,10 +2,11 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime
+from typing import Any
 
 from edged.access.policy import Policy
 from edged.access.requirement import in_order
@@ -16,6 +17,8 @@ from edged.domain.people import Person, PersonState, limit_text
 from edged.store.audit import Event, Filter
 
 log = logging.getLogger(__name__)
+
+_EXCEL_DIGITS = 11  # Excel rounds a longer number, to 1.23457E+11
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Member:
     valid_until: str | None
 
 
-def members(site: Site) -> list[Member]:
+def members(site: Site, among: Sequence[Person] | None = None) -> list[Member]:
     return [
         Member(
             one.name,
@@ -69,11 +72,11 @@ def members(site: Site) -> list[Member]:
             one.valid_from,
             one.valid_until,
         )
-        for one in records.listing(site).records
+        for one in (records.listing(site).records if among is None else records.of_each(site, among))
     ]
 
 
-def attendance(site: Site, day: date) -> list[Attendance]:
+def attendance(site: Site, day: date, part: slice = slice(None)) -> list[Attendance]:
     """Everyone who was granted a door on this day, in the order in which they came."""
     zone = site.config.zone
     start, end = (datetime.combine(day, at.time(), zone).timestamp() for at in (datetime.min, datetime.max))
@@ -85,7 +88,7 @@ def attendance(site: Site, day: date) -> list[Attendance]:
         Attendance(
             *_who(site, id_), _clock(site, own[0], "%H:%M:%S"), _clock(site, own[-1], "%H:%M:%S"), len(own)
         )
-        for id_, own in times.items()
+        for id_, own in list(times.items())[part]
     ]
 
 
@@ -97,15 +100,20 @@ def inside(site: Site) -> list[Inside]:
         with _or_own_doors():
             overview.take_passages(site)
     came = site.store.doorways.inside(time.time() - site.config.inside_hours * 3600)
-    rows = (Inside(*_who(site, id_), _clock(site, at, "%Y-%m-%d %H:%M")) for id_, at in came.items())
+    known = {one.id: (one.name, one.employee_id) for one in site.store.people.by_ids(list(came)).people}
+    rows = (
+        Inside(*known.get(id_) or _who(site, id_), _clock(site, at, "%Y-%m-%d %H:%M"))
+        for id_, at in came.items()
+    )
     return sorted(rows, key=lambda row: row.name.casefold())
 
 
-def access(site: Site, door: str) -> list[Access]:
+def access(site: Site, door: str, among: Sequence[Person] | None = None) -> list[Access]:
     """Everyone to whom a rule gives this door, unless they are suspended or their access has ended."""
     store, rules, now = site.may("see people"), doors.named(site, door), site.wall_clock()
     door, policy, used = rules.name, store.policy(), store.doorways.used()
-    enrolled = {(one.person, one.trait) for one in store.enrolments.all()}
+    people = store.people.all() if among is None else among
+    enrolled = {(one.person, one.trait) for one in store.enrolments.of_each([one.id for one in people])}
 
     def row(person: Person) -> Access:
         when = hours(policy, person, door)
@@ -123,9 +131,21 @@ def access(site: Site, door: str) -> list[Access]:
         lacks = "|".join(dict.fromkeys(gaps)) if all(gaps) else ""
         return Access(person.name, person.employee_id, person.state(now), str(rule), lacks, when, until)
 
-    everyone = (doors.person_at(site, door, person) for person in store.people.all())
+    everyone = (doors.person_at(site, door, person) for person in people)
     allowed = (person for person in everyone if policy.gives(person, door) and person.id not in used)
     return [row(person) for person in allowed if person.state(now) in ("active", "not_yet_valid")]
+
+
+def table(kind: Any, rows: Sequence[object], *, csv: bool) -> tuple[list[str], list[list[object]]]:
+    """The header and the cells of a report whose rows are of this class."""
+    if csv:  # with a separator after it, a long number stays text
+        rows = [
+            replace(row, cards=f"{row.cards};")
+            if isinstance(row, Member) and row.cards.isdigit() and len(row.cards) > _EXCEL_DIGITS
+            else row
+            for row in rows
+        ]
+    return [one.name.replace("_", " ") for one in fields(kind)], [list(vars(row).values()) for row in rows]
 
 
 def hours(policy: Policy, person: Person, door: str) -> str:

@@ -10,7 +10,7 @@ from edged.domain.errors import ForbiddenError
 Role = Literal["admin", "reception", "technician", "viewer"]
 Right = Literal[
     "see people", "change people", "see history", "open doors", "handle alarms", "diagnose", "change rules",
-    "change the site",
+    "change the site", "change own password",
 ]  # fmt: skip
 _RIGHTS: dict[Role, tuple[Right, ...]] = {
     "admin": get_args(Right),
@@ -35,7 +35,7 @@ class Actor:
         return cls(os.environ.get("SUDO_USER", name) if os.getuid() == 0 else name)
 
     def can(self, right: Right) -> bool:
-        return right in _RIGHTS[self.role]
+        return right == "change own password" or right in _RIGHTS[self.role]
 
     def check(self, right: Right) -> None:
         if not self.can(right):

@@ -6,7 +6,7 @@ import fcntl
 import functools
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -42,6 +42,7 @@ class Site:
         self.server_key_file = self.keys_folder / "server.key"
         self.admin_file = self.keys_folder / "admin.json"
         self.config_fault: ConfigError | None = None
+        self.precondition: Callable[[Store], None] | None = None  # the next change runs it first
         self._is_daemon = False
         self._lock_path = folder / "daemon.lock"
 
@@ -123,6 +124,9 @@ class Site:
         store = self.may(right)
         before = store.changes.revision(*_IN_MEMORY)
         with store.changing(self.actor.name), store.people.vetted(restricted.vet_for(self.actor, store)):
+            check, self.precondition = self.precondition, None
+            if check:
+                check(store)
             yield store
         if store.changes.revision(*_IN_MEMORY) != before:
             self.tell_daemon()

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from edged.access.requirement import Requirement
+from edged.access.snapshot import DoorRules
 from edged.admin import doors, people, tokens
 from edged.admin.site import Site
 from edged.config.box import Config
@@ -57,7 +59,7 @@ def add(site: Site, invitation: Invitation) -> Pass:
         )
     rules = {one.name: one.requirement for one in (doors.named(site, door) for door in invitation.doors)}
     for door, rule in rules.items():
-        if not any(factors <= given for factors in rule.alternatives):
+        if not _met(rule, given):
             raise EdgedError(
                 f"door {door} asks for {rule}, which a visitor's {' and '.join(sorted(given))} cannot meet",
                 f"Add |{'+'.join(sorted(given, reverse=True))} to its `require`, with a reader for that",
@@ -81,8 +83,17 @@ def add(site: Site, invitation: Invitation) -> Pass:
     return Pass(visitor, digits)
 
 
-def listing(site: Site) -> list[VisitRecord]:
-    found, used, now = _visitors(site), site.store.doorways.used(), site.wall_clock()
+def doors_for_passes(site: Site) -> dict[str, DoorRules]:
+    return {name: door for name, door in doors.every(site).items() if _met(door.requirement, {"qr", "pin"})}
+
+
+def _met(rule: Requirement, given: set[Factor]) -> bool:
+    return any(factors <= given for factors in rule.alternatives)
+
+
+def listing(site: Site, part: slice = slice(None)) -> list[VisitRecord]:
+    """By their visits' ends."""
+    found, used, now = _visitors(site)[part], site.store.doorways.used(), site.wall_clock()
     return [
         VisitRecord(
             one.id,

@@ -1,7 +1,6 @@
 """The application: its routes behind the gate."""
 
 import importlib.metadata
-from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
@@ -10,10 +9,22 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from edged.console import errors, metrics, pages
-from edged.console.api import doors, history, logins, people, rules, settings, staff_import
+from edged.console.api import (
+    accounts,
+    alerts,
+    doors,
+    history,
+    logins,
+    people,
+    readers,
+    reports,
+    rules,
+    site,
+    staff_import,
+)
 from edged.console.api.fields import Failure
 from edged.console.context import Console
-from edged.console.gate import Gate
+from edged.console.gate import STATIC, Gate
 from edged.domain.errors import EdgedError
 from edged.store.database import DatabaseError
 
@@ -29,11 +40,12 @@ def build(console: Console) -> FastAPI:
     )
     app.state.console = console
     failures: dict[int | str, dict[str, Any]] = {"4XX": {"model": Failure}, "5XX": {"model": Failure}}
-    for module in (logins, people, staff_import, doors, rules, history, settings):
-        app.include_router(module.router, prefix="/api/v1", responses=failures)
+    modules = (logins, people, staff_import, doors, readers, rules, history, reports, accounts, alerts, site)
+    for router in (*(module.router for module in modules), people.changes, rules.changes):
+        app.include_router(router, prefix="/api/v1", responses=failures)
     app.include_router(metrics.router)
     app.include_router(pages.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (EdgedError, RequestValidationError, HTTPException, DatabaseError, OSError):
         app.add_exception_handler(kind, errors.answer)
     app.add_middleware(Gate, console=console)

@@ -1,5 +1,9 @@
 """What all requests share, and who is behind one."""
 
+import contextlib
+import logging
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
@@ -9,8 +13,15 @@ from fastapi import Depends, Request
 from edged.admin import operators
 from edged.admin.directory import Directory
 from edged.admin.logins import Logins
+from edged.admin.lookout import Lookout
 from edged.admin.rights import Actor
 from edged.admin.site import Site
+from edged.admin.usage import Usage
+from edged.console.feed import Feed
+from edged.domain.errors import EdgedError
+from edged.store.database import DatabaseError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -20,13 +31,18 @@ class Caller:
 
 
 class Console:
-    def __init__(self, site: Site, hosts: frozenset[str], *, tls: bool) -> None:
+    """`passphrase` is that of the backups which it hands out; with none, it makes none."""
+
+    def __init__(self, site: Site, hosts: frozenset[str], *, tls: bool, passphrase: str | None) -> None:
         self.hosts = hosts
         self.tls = tls
+        self.passphrase = passphrase
         self.cookie = "__Host-edged" if tls else "edged"
         self.logins = Logins(site.store)
         self.directory = Directory()
-        self.streams = 0
+        self.lookout = Lookout()
+        self.usage = Usage()
+        self.feed = Feed(site.store.audit.last_seq)
         self.stopping: Callable[[], bool] = lambda: False
         self._site = site
 
@@ -43,6 +59,32 @@ class Console:
         site = Site(self._site.folder, actor)
         site.store = self._site.store
         return site
+
+    def start(self) -> None:
+        """Read the names, and from now on keep ready whatever no request should wait for."""
+        with contextlib.suppress(EdgedError, DatabaseError):  # a lock-down must work on a damaged store too
+            self.directory.catch_up(self._site.store)
+        for work, period_s in (
+            (self._follow_store, 2.0),
+            (self.lookout.look, 1.5),
+            (self.usage.count_fleet, 5.0),
+        ):
+            threading.Thread(target=self._repeat, args=(work, period_s), daemon=True).start()
+
+    def _follow_store(self, site: Site) -> None:
+        self.directory.catch_up(site.store)  # so that an erased name leaves the memory too
+        while site.store.audit.outline.extend(site.config.zone):
+            pass
+
+    def _repeat(self, work: Callable[[Site], None], period_s: float) -> None:
+        while not self.stopping():
+            try:
+                work(self.site_for(self._site.actor))
+            except (EdgedError, DatabaseError, OSError):
+                pass  # a request meets the same fault, and shows it
+            except Exception:
+                log.exception("background work failed")
+            time.sleep(period_s)
 
 
 async def _console(request: Request) -> Console:

@@ -30,7 +30,7 @@ def serve(address: str, say: Callable[[str], None], stop: threading.Event) -> No
             stack.enter_context(paired_door(site, door, daemon, stop))
         say("Fingers, hands and cards 1 to 3 are enrolled; any other number is a stranger's. Ctrl-C ends it.")
         say(f"Log in as demo, with the password {password}")
-        server.serve(site, server.Listening(address), say)
+        server.serve(site, server.Listening(address), say, password)
 
 
 def _site(folder: Path) -> Site:

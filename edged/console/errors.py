@@ -9,20 +9,20 @@ from starlette.exceptions import HTTPException
 
 from edged.console.rendering import render
 from edged.domain.errors import EdgedError, UnavailableError
-from edged.store.crypto import StoreError
 from edged.wire.connection import NoAnswerError
 
 _STATUS = {
     "unauthenticated": 401, "forbidden": 403, "not_found": 404, "wrong_method": 405, "too_slow": 408,
-    "conflict": 409, "too_large": 413, "too_often": 429, "unavailable": 503,
+    "conflict": 409, "stale": 409, "no_fleet": 409, "too_large": 413, "too_often": 429,
+    "unavailable": 503, "store": 503, "damaged": 503,
 }  # fmt: skip
 
 
 def answer(request: Request, error: Exception) -> Response:
     known, field = _known(error)
-    status = 503 if isinstance(known, NoAnswerError | StoreError) else _STATUS.get(known.code, 400)
-    remedy = re.sub(r"--([a-z-]+)", lambda option: f"the {option[1].replace('-', ' ')} field", known.remedy)
-    message = f"{known.cause[:1].upper()}{known.cause[1:]}. {remedy}{'' if remedy.endswith('?') else '.'}"
+    away = isinstance(known, NoAnswerError | UnavailableError)
+    status = 503 if away else _STATUS.get(known.code, 400)
+    remedy, message = _worded(known.remedy), sentence(known)
     if request.scope["path"].startswith(("/api/", "/metrics")):
         body = {
             "code": known.code,
@@ -39,16 +39,26 @@ def answer(request: Request, error: Exception) -> Response:
     return render(request, "error", status, message=message)
 
 
+def sentence(error: EdgedError) -> str:
+    remedy = _worded(error.remedy)
+    return f"{error.cause[:1].upper()}{error.cause[1:]}. {remedy}{'' if remedy.endswith('?') else '.'}"
+
+
+def _worded(remedy: str) -> str:
+    """A command's options are a form's fields."""
+    return re.sub(r"--([a-z-]+)", lambda option: f"the {option[1].replace('-', ' ')} field", remedy)
+
+
 def _known(error: Exception) -> tuple[EdgedError, str | None]:
     if isinstance(error, EdgedError):
-        return error, None
+        return error, "current" if error.code == "wrong_password" else None
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         field = next((part for part in problem["loc"][1:] if isinstance(part, str)), None)
-        cause = (
-            f"{(field or 'the request').replace('_', ' ')}: {problem['msg'].removeprefix('Value error, ')}"
-        )
-        return EdgedError(cause[:300], "Correct it"), field and field[:100]
+        cause, _, remedy = problem["msg"].removeprefix("Value error, ")[:400].rpartition(". ")
+        if not cause:
+            cause, remedy = f"{(field or 'the request').replace('_', ' ')[:100]}: {remedy}", "Correct it"
+        return EdgedError(cause, remedy), field and field[:100]
     if isinstance(error, HTTPException):
         code = {404: "not_found", 405: "wrong_method"}.get(error.status_code, "invalid")
         return EdgedError(error.detail, "Check the address", code=code), None

@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import re
 import time
+from pathlib import Path
 
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
@@ -17,9 +18,8 @@ from edged.console.context import Caller, Console
 from edged.domain.errors import EdgedError, ForbiddenError
 from edged.store.database import DatabaseError
 
-PUBLIC = frozenset(
-    {"/login", "/api/v1/login", "/static/console.css", "/static/console.js", "/static/icon.svg"}
-)
+STATIC = Path(__file__).with_name("static")
+PUBLIC = frozenset({"/login", "/api/v1/login", *(f"/static/{file.name}" for file in STATIC.iterdir())})
 MAX_BYTES = 65_536
 MAX_IMPORT_BYTES = 14_000_000  # a staff list of 10 MB, in base64
 BURST, PER_S = 1000, 100  # requests from one address

@@ -1,38 +1,45 @@
 """The pages. They only read: their forms go to the API."""
 
-from datetime import datetime, timedelta
+from dataclasses import fields
 from typing import get_args
 
 from fastapi import APIRouter, Request, Response
 
-from edged.access.schedule import Schedule
 from edged.admin import (
-    alarms,
     alerts,
     directory,
+    doors,
+    edits,
     explain,
     history,
-    operators,
-    readers,
     records,
+    report_pages,
     reports,
     rules,
+    trends,
     visitors,
 )
-from edged.admin.audit import Filter
 from edged.admin.rights import Role
 from edged.admin.site import Site
 from edged.admin.staff_list import FIELDS
 from edged.config.box import ReaderConfig
-from edged.console.api.history import Seq, Wanted
+from edged.console import errors, week
+from edged.console.api import accounts
+from edged.console.api import alerts as alerts_api
+from edged.console.api import history as history_api
+from edged.console.api import people as people_api
+from edged.console.api import site as site_api
+from edged.console.api.fields import Day
+from edged.console.api.reports import Chosen
 from edged.console.context import Here, Shared
 from edged.console.rendering import render
+from edged.domain.errors import ConflictError, NotFoundError, UnavailableError
 from edged.domain.events import EVENT_KINDS
 from edged.domain.factors import TRAITS
 
 router = APIRouter()
-_A_MONDAY = datetime(2024, 1, 1)
-_LATEST_EVENTS = 15
+_CHART_DAYS = 28
+_REPORT_ROWS = 100
 
 
 @router.get("/login")
@@ -41,38 +48,42 @@ def login(request: Request) -> Response:
 
 
 @router.get("/")
-def now(request: Request, site: Here) -> Response:
-    can = site.actor.can
+def now(request: Request, site: Here, console: Shared) -> Response:
+    can, lookout = site.actor.can, console.lookout
     return render(
         request,
         "now",
-        status=readers.status(site),
-        doors=site.config.doors,
-        locked_down=site.store.policy().locked_down,
-        alarms=alarms.open_alarms(site) if can("handle alarms") else [],
-        events=history.page(site, Filter(), most=_LATEST_EVENTS).items if can("see history") else [],
-        local=lambda time: datetime.fromisoformat(time).astimezone(site.config.zone).isoformat(),
+        status=lookout.status(site),
+        fleet=lookout.fleet(site),
+        doors=lookout.doors(site),
+        all_locked=site.store.policy().locked_down("*"),
+        alarms=lookout.alarms(site) if can("handle alarms") else [],
+        after=history.latest(site) if can("see history") else None,
+        events=lookout.events(site) if can("see history") else [],
+        zone=site.config.zone,
     )
 
 
 @router.get("/people")
 def people(request: Request, site: Here, console: Shared, search: str = "", cursor: str = "") -> Response:
     page = console.directory.page(site, search, cursor)
-    return render(request, "people", page=page, search=search, policy=rules.policy(site))
+    count = len(console.directory.catch_up(site.store))
+    return render(request, "people", page=page, count=count, search=search, policy=rules.policy(site))
 
 
 @router.get("/people/{person}")
 def person(request: Request, site: Here, person: str) -> Response:
-    one, policy = directory.person(site, person), rules.policy(site)
+    one, policy, every_door = directory.person(site, person), rules.policy(site), doors.every(site)
     return render(
         request,
         "person",
         person=records.record(site, one),
-        version=directory.version(one),
+        version=edits.version(site.store, one),
         policy=policy,
-        doors={
-            door: reports.hours(policy, one, door) for door in site.config.doors if policy.gives(one, door)
-        },
+        doors=every_door,
+        hours={door: reports.hours(policy, one, door) for door in every_door if policy.gives(one, door)},
+        card_readers=[name for name, reader in site.config.readers.items() if reader.trait == "card"],
+        week=week.stretches,
     )
 
 
@@ -83,10 +94,10 @@ def enrol(request: Request, site: Here, person: str) -> Response:
 
 
 @router.get("/visitors")
-def visitors_(request: Request, site: Here) -> Response:
-    found = visitors.listing(site)
+def visitors_(request: Request, site: Here, cursor: str = "") -> Response:
+    page = people_api.list_visitors(site, cursor)
     return render(
-        request, "visitors", visitors=found, doors=site.config.doors, today=site.wall_clock().date()
+        request, "visitors", page=page, doors=visitors.doors_for_passes(site), today=site.wall_clock().date()
     )
 
 
@@ -98,20 +109,74 @@ def import_(request: Request, site: Here) -> Response:
 
 @router.get("/rules")
 def rules_(request: Request, site: Here) -> Response:
-    return render(request, "rules", policy=rules.policy(site), doors=site.config.doors, week=_week)
+    return render(
+        request,
+        "rules",
+        version=edits.version_of(site, "rules"),
+        policy=rules.policy(site),
+        doors=list(doors.every(site)),
+        week=week.stretches,
+    )
 
 
 @router.get("/history")
-def history_(request: Request, site: Here, wanted: Wanted, cursor: Seq | None = None) -> Response:
-    page = history.page(site, wanted, cursor)
+def history_(
+    request: Request,
+    site: Here,
+    console: Shared,
+    kind: str = "",
+    door: str = "",
+    person: str = "",
+    outcome: str = "",
+    since: Day = None,
+    until: Day = None,
+    cursor: history_api.Seq | None = None,
+    own: bool = False,
+) -> Response:
+    """On an admin box it shows the fleet, unless `own` is set or the hub is away."""
+    site.actor.check("see history")
+    fleet = console.lookout.fleet(site)
+    hub_fault = None if own or fleet is None else fleet.fault
+    wide, page, mistake = bool(fleet and not own and not hub_fault), history.HistoryPage([], None), None
+    try:
+        wanted = history_api.wanted_by(site, kind, door, person, outcome, since, until)
+        try:
+            page = history_api.events(site, wanted, None if hub_fault else cursor, fleet=wide)
+        except UnavailableError as error:
+            page, hub_fault, wide = history.page(site, wanted), error.cause, False
+    except (NotFoundError, ConflictError) as error:
+        mistake = errors.sentence(error)
+    address = request.url.include_query_params(own=True) if hub_fault else request.url  # its cursors differ
     return render(
         request,
         "history",
+        400 if mistake else 200,
         page=page,
+        use=console.usage.by_day(site, door or None, _CHART_DAYS, fleet=wide),
+        mistake=mistake,
         asked=request.query_params,
-        older=request.url.include_query_params(cursor=page.next).query,
-        doors=site.config.doors,
+        older=address.include_query_params(cursor=page.next).query,
+        export=request.url.remove_query_params(["cursor", "own"]).include_query_params(fleet=wide).query,
+        in_fleet=fleet is not None,
+        wide=wide,
+        hub_fault=hub_fault,
+        doors=list(doors.every(site)),
         kinds=sorted(EVENT_KINDS),
+    )
+
+
+@router.get("/history/reports/{report}")
+def report(request: Request, site: Here, console: Shared, chosen: Chosen, cursor: str = "") -> Response:
+    page = report_pages.page(site, console.directory, chosen, cursor, _REPORT_ROWS)
+    return render(
+        request,
+        "report",
+        report=chosen,
+        page=page,
+        columns=[one.name for one in fields(report_pages.ROWS[chosen.name])],
+        more=request.url.include_query_params(cursor=page.next).query,
+        doors=list(doors.every(site)),
+        today=site.wall_clock().date(),
     )
 
 
@@ -121,31 +186,41 @@ def why(request: Request, site: Here, decision: str) -> Response:
 
 
 @router.get("/diagnostics")
-def diagnostics(request: Request, site: Here) -> Response:
+def diagnostics(request: Request, site: Here, console: Shared) -> Response:
     site.actor.check("diagnose")
-    return render(request, "diagnostics", status=readers.status(site), readers=_biometric(site))
+    return render(
+        request,
+        "diagnostics",
+        status=console.lookout.status(site),
+        readers=site.config.readers,
+        biometric=_biometric(site),
+        trends={name: trends.of_reader(site, name, _CHART_DAYS) for name in site.config.readers},
+    )
 
 
 @router.get("/settings")
-def settings(request: Request, site: Here) -> Response:
+def settings(request: Request, site: Here, console: Shared) -> Response:
     return render(
         request,
         "settings",
-        operators=operators.listing(site, "operator"),
-        tokens=operators.listing(site, "token"),
-        channels=alerts.listing(site),
-        heartbeat=alerts.has_heartbeat(site),
+        operators=accounts.list_operators(site),
+        tokens=accounts.list_tokens(site),
+        alerts=alerts_api.list_alerts(site),
+        backups=site_api.backups(site, console),
+        keys=site_api.list_keys(site),
+        fleet=console.lookout.fleet(site),
+        joined=site.store.replica.joined,
+        doors=site.config.doors,
         roles=get_args(Role)[::-1],
         kinds=alerts.ALARM_KINDS,
+        zone=site.config.zone,
     )
+
+
+@router.get("/account")
+def account(request: Request) -> Response:
+    return render(request, "account")
 
 
 def _biometric(site: Site) -> dict[str, ReaderConfig]:
     return {name: reader for name, reader in site.config.readers.items() if reader.trait in TRAITS}
-
-
-def _week(hours: str) -> list[tuple[int, int]]:
-    """The day and the half hour of each half hour at whose middle a schedule holds."""
-    schedule = Schedule.parse(hours)
-    slots = ((day, half) for day in range(7) for half in range(48))
-    return [(d, h) for d, h in slots if schedule.covers(_A_MONDAY + timedelta(d, minutes=30 * h + 15))]

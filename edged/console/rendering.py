@@ -1,5 +1,7 @@
 """Filling templates. Everything that goes into one is escaped."""
 
+from datetime import datetime, tzinfo
+
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
@@ -8,10 +10,33 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("edged.console"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
+    auto_reload=False,
     trim_blocks=True,
     lstrip_blocks=True,
     finalize=lambda value: "" if value is None else value,
 )
+
+
+def _local(time: str, zone: tzinfo) -> str:
+    return datetime.fromisoformat(time).astimezone(zone).isoformat()
+
+
+def _day(time: str) -> str:
+    return f"{datetime.fromisoformat(time):%A, %-d %B %Y}"
+
+
+def _factors(rule: object) -> str:
+    words = str(rule).replace("|", " or ").replace("+", " and ")
+    return words.replace("pin", "PIN").replace("qr", "QR code")
+
+
+_TEMPLATES.filters |= {"local": _local, "day": _day, "factors": _factors}
+
+
+def compile_all() -> None:
+    """So that no page's first visitor waits for it."""
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
 
 
 def render(request: Request, page: str, status: int = 200, /, **values: object) -> HTMLResponse:

@@ -4,18 +4,18 @@ import importlib.util
 import ipaddress
 import socket
 import ssl
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edged.admin import operators
+from edged.admin import backup, operators
 from edged.admin.site import Site
 from edged.console import certificates
 from edged.domain.errors import EdgedError, UnavailableError
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MAX_CONNECTIONS = 256
+_UNREAD_MS = 60_000  # a client that takes none of its answer for this long is dropped
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,22 @@ def check_installed() -> None:
         raise UnavailableError("the console is not installed", "Install the extra `edged[console]`")
 
 
-def serve(site: Site, listening: Listening, say: Callable[[str], None]) -> None:
-    """Until SIGINT or SIGTERM."""
+def serve(
+    site: Site, listening: Listening, say: Callable[[str], None], passphrase: str | None = None
+) -> None:
+    """Until SIGINT or SIGTERM. With a passphrase, it hands out backups."""
     check_installed()
     import uvicorn
 
     from edged.console.app import build
+    from edged.console.connections import Impatient
     from edged.console.context import Console
+    from edged.console.rendering import compile_all
 
     if listening.key and not listening.certificate:
         raise EdgedError("a key is of no use without its certificate", "Give --certificate too")
+    if passphrase is not None:
+        backup.check_passphrase(passphrase)
     if not operators.listing(site, "operator"):
         say("Nobody can log in yet. Add someone with `edged operator add NAME --role admin`.")
     host, listener = _listen(listening.address)
@@ -52,7 +58,7 @@ def serve(site: Site, listening: Listening, say: Callable[[str], None]) -> None:
     certificate = listening.certificate
     if certificate is None and not bound.is_loopback:
         certificate = certificates.self_signed(site.keys_folder / "console.pem", hosts)
-    console = Console(site, frozenset(hosts), tls=certificate is not None)
+    console = Console(site, frozenset(hosts), tls=certificate is not None, passphrase=passphrase)
     config = uvicorn.Config(
         build(console),
         ssl_certfile=certificate,
@@ -61,6 +67,7 @@ def serve(site: Site, listening: Listening, say: Callable[[str], None]) -> None:
         access_log=False,  # a search holds a name
         proxy_headers=False,
         server_header=False,
+        http=Impatient,
         ws="none",
         lifespan="off",
         limit_concurrency=_MAX_CONNECTIONS,
@@ -72,9 +79,10 @@ def serve(site: Site, listening: Listening, say: Callable[[str], None]) -> None:
         raise EdgedError(f"{certificate} is not a certificate with its key", "Give both, as PEM") from None
     if certificate:
         say(f"The certificate's SHA-256 fingerprint is {certificates.fingerprint(certificate)}.")
+    console.start()
+    compile_all()
     shown = f"[{hosts[0]}]" if ":" in hosts[0] else hosts[0]
     say(f"The console is at {'https' if certificate else 'http'}://{shown}:{port}/")
-    threading.Thread(target=console.directory.catch_up, args=(site.store,), daemon=True).start()
     server = uvicorn.Server(config)
     console.stopping = lambda: server.should_exit
     server.run([listener])
@@ -93,4 +101,5 @@ def _listen(address: str) -> tuple[str, socket.socket]:
             f"the console cannot listen on {address}: {error.strerror}", "Choose another with --listen"
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else each answer waits 40 ms for an ACK
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MS)
     return host, listener

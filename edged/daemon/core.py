@@ -4,12 +4,14 @@ import logging
 import threading
 import time
 from dataclasses import replace
+from datetime import datetime
 
 import cv2
 
 from edged.access.decision import Outcome
 from edged.admin.site import Site
 from edged.admin.snapshots import Snapshots
+from edged.admin.trends import Recorder
 from edged.config.box import Config
 from edged.daemon.announcer import Announcer, Publish
 from edged.daemon.devices import Device, Reading
@@ -43,6 +45,7 @@ class Core:
         self.announcer = Announcer(self.store, publish)
         self.doorkeeper = Doorkeeper(site, self.snapshots, self.announcer)
         self.outages = Outages(self.store)
+        self.trends = Recorder(self.store)
         self.devices: dict[str, Device] = {}  # by reader; replaced whole
         self.health: dict[str, ReaderHealth] = {}
         self.enrolling: dict[str, Guided] = {}  # by reader
@@ -60,7 +63,10 @@ class Core:
             capture = reading if isinstance(reading, Capture) else None
             latency_s = time.monotonic() - (capture.frame.taken_s if capture else started_s)
             outcome = "retry" if decision.retry else decision.outcome
-            self.health[reader].count(outcome, latency_s, capture.extraction.quality if capture else None)
+            quality = capture.extraction.quality if capture else None
+            self.health[reader].count(outcome, latency_s, quality)
+            retry = decision.retry and decision.reason != "enrolling"
+            self.trends.count(reader, datetime.now(config.zone).date(), retry, latency_s, quality)
 
     def open(self, door: str, open_s: float, actor: str, status: SiteStatus) -> str:
         """On an administrator's word. Returns the decision's id."""

@@ -1,5 +1,6 @@
 """Starting, supervising and stopping the daemon."""
 
+import contextlib
 import logging
 import signal
 import threading
@@ -60,6 +61,8 @@ class Daemon:
             wire_stop.set()
             wire.join(5.0)
             upkeep.join()
+            with contextlib.suppress(EdgedError, DatabaseError):
+                core.trends.save()
         log.info("stopped")
 
     # What the wire asks of its host.

@@ -42,6 +42,7 @@ class Device:
         self.alive_s = time.monotonic()
         self.watched_until_s = 0.0  # a frame is kept for `edged preview` only while someone watches
         self.latest: Frame | None = None
+        self.last_read: Frame | None = None  # of the last capture, on the same terms
         self.answered = threading.Event()  # set after each reading
         self.simulator: drivers.Simulator | None = None
         self._first, self._config = next(iter(readers.items()))
@@ -89,12 +90,14 @@ class Device:
     def _take(self, event: drivers.Event) -> None:
         self.alive_s = time.monotonic()
         if self.alive_s > self.watched_until_s:
-            self.latest = None
+            self.latest = self.last_read = None
         elif isinstance(event, Frame | Touch):
             self.latest = event if isinstance(event, Frame) else next(iter(event.frames), None)
         if isinstance(event, State):
             self._note(event)
         elif read := self._read(event):
+            if self.latest and isinstance(read[1], Capture):
+                self.last_read = read[1].frame
             self._on_reading(*read)
             self.answered.set()
             if isinstance(self.simulator, SimulatedScanner | SimulatedCamera):

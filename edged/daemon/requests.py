@@ -1,12 +1,13 @@
 """What the daemon does for each request on the wire."""
 
+import copy
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from edged.admin import enrolling
+from edged.admin import enrolling, explain, people
 from edged.daemon import previews, simulation
 from edged.daemon.core import Core
 from edged.domain import names
@@ -45,6 +46,7 @@ class Requests:
             messages.Fault: self._fault,
             messages.LastCard: self._last_card,
             messages.Preview: self._preview,
+            messages.Rehearse: self._rehearse,
             messages.Enrol: self._enrol,
             messages.FollowEnrol: self._follow_enrol,
         }
@@ -102,7 +104,15 @@ class Requests:
             self._record("preview", actor, reader=request.reader)
         device.watched_until_s = now_s + _PREVIEW_S
         self._previews = watching | {(request.reader, actor): device.watched_until_s}
-        return previews.latest(self._core, request.reader)
+        return previews.latest(self._core, request)
+
+    def _rehearse(self, request: messages.Rehearse, actor: str) -> Body:
+        site = copy.copy(self._core.site)
+        site.config = self._core.config  # as it was last reloaded
+        found = explain.passages(
+            site, people.current(site.store, request.person), None, None, self._core.snapshots
+        )
+        return {"passages": list(map(vars, found))}
 
     def _enrol(self, request: messages.Enrol, actor: str) -> Body:
         core, config = self._core, self._core.config
@@ -138,4 +148,4 @@ class Requests:
         if guided is None:
             raise NotFoundError("that enrolment has ended", "Start another")
         news, done = guided.follow(cancel=request.cancel)
-        return {"news": news} | (vars(done) if done else {})
+        return {"news": news} | (vars(done) if done else {"taken": guided.taken, "coverage": guided.coverage})

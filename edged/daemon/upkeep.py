@@ -42,6 +42,7 @@ class Upkeep:
             "chores": {
                 core.sync: 0.5,
                 self._erase: 2.0,
+                core.trends.save: 5.0,
                 core.store.keep_reserve: 5.0,
                 self._see_visitors_off: 10.0,
                 self._retire: 60.0,

@@ -65,3 +65,8 @@ def try_lock(file: IO[str], mode: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def scratch_on_disk(prefix: str) -> tempfile.TemporaryDirectory[str]:
+    """A temporary folder for large files, since /tmp is often in memory."""
+    return tempfile.TemporaryDirectory(prefix=prefix, dir=os.environ.get("TMPDIR", "/var/tmp"))

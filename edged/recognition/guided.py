@@ -35,6 +35,8 @@ class Guided:
         self._enroller = enroller
         self._actor = actor
         self._timeout_s = timeout_s
+        self.taken = 0  # the touches so far that agree
+        self.coverage: float | None = None
         self._wishes = wishes
         self._clock = clock
         self._started_s = self._followed_s = clock()
@@ -99,6 +101,7 @@ class Guided:
         self._captures.append(capture)
         self._agreeing = self._enroller.agreeing(self._captures)
         review, count = self._enroller.review(self._agreeing), len(self._agreeing)
+        self.taken, self.coverage = count, review.coverage
         wish = review.wish if self._wishes and count < TOUCHES + _MAX_WISHED else None
         self._on_trial = count >= TOUCHES and not wish
         if len(self._captures) >= _MAX_TRIES:

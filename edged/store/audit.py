@@ -1,11 +1,12 @@
 """The audit log: a keyed chain of rows, with a sealed mark at each end."""
 
 import bisect
+import collections
 import itertools
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from edged.domain.events import EventKind
@@ -14,8 +15,11 @@ from edged.store import crypto
 from edged.store.crypto import StoreError
 from edged.store.database import Database, DatabaseError
 from edged.store.marks import Mark
+from edged.store.outline import Filter as Filter
+from edged.store.outline import Outline, Span
 
 _PAGE = 2000
+_ALL = Filter()
 _NO_END = 2**62
 _RETIRED_AT_ONCE = 500  # rows: about 10 ms of the log's time
 
@@ -26,18 +30,6 @@ class Event:
     time: float
     kind: str
     body: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Filter:
-    since: float | None = None
-    until: float | None = None
-    kind: str | None = None
-    door: str | None = None
-    person: str | None = None
-    outcome: str | None = None
-    id_prefix: str | None = None
-    after: int = 0  # a row's number
 
 
 class Audit:
@@ -51,6 +43,7 @@ class Audit:
         self._key = key
         self._trusted = trusted
         self._furthest = mark
+        self.outline = Outline(database)
 
     def start(self) -> None:
         for end in ("head", "tail"):
@@ -94,15 +87,17 @@ class Audit:
             last = self._db.run("SELECT seq, mac FROM audit ORDER BY seq DESC LIMIT 1").fetchall()
             self._furthest.write(*last[0] if last and isinstance(last[0][1], bytes) else (0, b""))
 
-    def events(self, wanted: Filter = Filter(), unreadable: list[int] | None = None) -> Iterator[Event]:
+    def events(
+        self, wanted: Filter = _ALL, unreadable: list[int] | None = None, last: int = _NO_END
+    ) -> Iterator[Event]:
         """Oldest first, a page at a time, so that a slow reader holds nothing up.
 
         Damaged rows are passed over, and their numbers are added to `unreadable`.
         """
         where, values = _where(wanted)
         sql = f"SELECT seq, time, kind, body FROM audit WHERE seq > ? AND seq <= ? {where} ORDER BY seq"
-        after, last = max(wanted.after, (self._marked("tail") or (0,))[0]), self._head()[0]
-        spans = [(after, last)]
+        after = max(wanted.after, (self._marked("tail") or (0,))[0])
+        spans = self.outline.spans(wanted, after, min(last, self._head()[0]))
         while spans:
             start, end = spans.pop()
             if end - start > _PAGE:
@@ -121,16 +116,18 @@ class Audit:
             yield from found
 
     def latest(self, wanted: Filter) -> Event | None:
-        where, values = _where(wanted)
-        sql = f"SELECT seq, time, kind, body FROM audit WHERE 1 {where} ORDER BY seq DESC LIMIT 1"
-        return next(map(_event, self._db.run(sql, *values).fetchall()), None)
+        spans = self.outline.spans(wanted, 0, _NO_END)
+        return next((event for span in spans for event in self.newest(wanted, span, 1)), None)
 
-    def between(self, wanted: Filter, before: int, most: int) -> list[Event]:
-        """Newest first, from the rows after `wanted.after` and before the row numbered `before`."""
+    def newest(self, wanted: Filter, span: Span, most: int) -> list[Event]:
+        """Newest first. Damaged rows are passed over."""
         where, values = _where(wanted)
-        sql = f"SELECT seq, time, kind, body FROM audit WHERE seq > ? AND seq < ? {where} ORDER BY seq DESC"
-        rows = self._db.run(f"{sql} LIMIT ?", wanted.after, before, *values, most)
-        return [_event(row) for row in rows.fetchall()]
+        sql = f"SELECT seq, time, kind, body FROM audit WHERE seq > ? AND seq <= ? {where} ORDER BY seq DESC"
+        try:
+            return [_event(row) for row in self._db.run(f"{sql} LIMIT ?", *span, *values, most).fetchall()]
+        except (DatabaseError, ValueError, TypeError):
+            sound = self.events(replace(wanted, after=span[0]), last=span[1])
+            return list(reversed(collections.deque(sound, most)))
 
     def verify(self) -> int:
         """The number of rows, all sound; or an error that names the first that is not."""

@@ -115,6 +115,15 @@ class Fault(Request):
 class Preview(Request):
     type: Literal["preview"] = "preview"
     reader: Name
+    linger: bool = False  # for a moment after a hand or face has left, give the frame that was read
+    stages: bool = False  # of the last frame that was read, or else of the latest
+
+
+class Rehearse(Request):
+    """Asks whether a person could pass each door now."""
+
+    type: Literal["rehearse"] = "rehearse"
+    person: Name
 
 
 class Enrol(Request):
@@ -245,6 +254,7 @@ ToDaemon = (
     | LastCard
     | Fault
     | Preview
+    | Rehearse
     | Enrol
     | FollowEnrol
 )

@@ -6,6 +6,8 @@ from unittest import mock
 
 import httpx
 
+from tests.rig import EDGED
+
 PASSWORD = "correct horse battery"
 ROLES = ("admin", "reception", "technician", "viewer")
 
@@ -13,12 +15,14 @@ ROLES = ("admin", "reception", "technician", "viewer")
 class Served:
     """Each role has an operator and a token of its own name."""
 
-    def __init__(self, rig, *options, listen="127.0.0.1:0"):
+    def __init__(self, rig, *options, listen="127.0.0.1:0", program=EDGED):
         self.rig = rig
         self.tokens = {role: self.add_token(role, role) for role in ROLES}
         for role in ROLES:
             self.add_operator(role, role)
-        self.process = rig.spawn("console", "--listen", listen, *options, stdout=subprocess.PIPE)
+        self.process = rig.spawn(
+            "console", "--listen", listen, *options, stdout=subprocess.PIPE, program=program
+        )
         self.url = next(line for line in self.process.stdout if "is at" in line).split()[-1].rstrip("/")
 
     def add_token(self, name, role):

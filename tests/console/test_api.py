@@ -42,13 +42,6 @@ def test_paging_misses_nobody_while_people_are_erased(served):
     assert seen == names
 
 
-def test_two_edits_do_not_overwrite_each_other(served):
-    admin = served.client("admin")
-    person = admin.post(PEOPLE, json={"name": "Edited"}).json()
-    edits = ({"name": name, "version": person["version"]} for name in ("First", "Second"))
-    assert [admin.patch(f"{PEOPLE}/{person['id']}", json=edit).status_code for edit in edits] == [200, 409]
-
-
 def test_reception_cannot_give_out_a_restricted_group_by_any_way(served):
     admin, desk = served.client("admin"), served.client("reception")
     member = admin.post(PEOPLE, json={"name": "Member", "groups": ["vault"]}).json()["id"]

@@ -1,14 +1,19 @@
 """Each role's main jobs, in Chromium, on `edged demo --console` with its real daemon."""
 
+import base64
+import io
 import subprocess
 from types import SimpleNamespace
 
 import httpx
+import PIL.Image
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from edged.store import archive
+from edged.wire.pairing import Pairing
 from tests.console.serving import PASSWORD
-from tests.rig import EDGED, PATIENCE_S
+from tests.rig import EDGED, PATIENCE_S, until
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 HOSTILE = "<img src=x onerror=alert(1)> & Co"
@@ -53,7 +58,7 @@ def log_in(demo, browser):
         page.get_by_label("Name").fill(role)
         page.get_by_label("Password").fill(PASSWORD)
         page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", name="Doors")).to_be_visible()
+        expect(page.get_by_role("region", name="Doors")).to_be_visible()
         return page
 
     yield as_
@@ -72,6 +77,7 @@ def show(demo, reader, text):
 def test_reception_adds_and_enrols_someone_who_then_gets_in(demo, log_in):
     page = log_in("reception")
     page.goto("/people")
+    press(page, "Add a person")
     page.get_by_label("Name", exact=True).fill("Person 1")
     press(page, "Add person")
     expect(page.get_by_role("alert")).to_contain_text("already someone")
@@ -89,6 +95,8 @@ def test_reception_adds_and_enrols_someone_who_then_gets_in(demo, log_in):
         count = news.count()
         show(demo, "finger0", "8")
         expect(news).not_to_have_count(count)
+    expect(page.locator("#touches .good")).to_have_count(5)
+    expect(page.locator("#covered")).to_contain_text("%")
     expect(news.last).to_contain_text("Enrolled")
     page.goto("/")
     demo.api.post("/doors/lobby/open").raise_for_status()
@@ -134,9 +142,18 @@ def test_an_admin_sets_a_rule_and_locks_down_and_a_viewer_sees_why(log_in):
     press(page, "Lift lobby")
     expect(page.locator("#doors")).not_to_contain_text("locked down")
     page.goto("/rules")
-    page.locator("[data-api='PUT /rules'] [name=hours]").fill("sun 10:00-11:00")
-    press(page, "Allow")
-    expect(page.get_by_role("img", name="sun 10:00-11:00").locator(".on")).to_have_count(2)
+    press(page, "Allow door lobby for cleaners")
+    hours, week = page.locator("#rule [name=hours]"), page.locator("#rule svg")
+    hours.fill("sun 10:00-11:00")
+    expect(week.locator(".on")).to_have_count(1)
+    monday, friday = (week.locator("rect").nth(day).bounding_box() for day in (0, 4))
+    page.mouse.move(monday["x"] + monday["width"] * 8.2 / 24, monday["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(friday["x"] + friday["width"] * 17.7 / 24, friday["y"] + 5)
+    page.mouse.up()
+    expect(hours).to_have_value("mon-fri 08:00-18:00; sun 10:00-11:00")
+    press(page, "Save the rule")
+    expect(page.get_by_role("img", name="sun 10:00-11:00").locator(".on")).to_have_count(6)
     press(page, "Log out")
     page.wait_for_url("**/login")
     log_in("viewer").goto("/history?outcome=deny&door=lobby")
@@ -150,6 +167,10 @@ def test_a_technician_previews_a_reader_and_sees_no_people(demo, log_in):
     page.goto("/diagnostics")
     press(page, "Preview palm1")
     expect(page.get_by_alt_text("What the reader sees")).to_be_visible()
+    press(page, "Show palm")
+    expect(page.locator("#toast")).to_have_text("Shown at palm1.")
+    press(page, "Show the stages")
+    expect(page.get_by_alt_text("fine sub-bands")).to_be_visible()
     press(page, "Stop")
     press(page, "Run the checks")
     expect(page.locator("#findings")).to_contain_text("audit chain")
@@ -162,6 +183,104 @@ def test_no_page_is_wider_than_a_phone(demo, log_in):
     page, person = log_in("admin"), demo.api.get("/people").json()["items"][0]["id"]
     page.set_viewport_size({"width": 360, "height": 740})
     paths = [link.get_attribute("href") for link in page.locator("nav a").all()]
-    for path in (*paths, f"/people/{person}", f"/people/{person}/enrol"):
+    for path in (
+        *paths,
+        f"/people/{person}",
+        f"/people/{person}/enrol",
+        "/history/reports/people",
+        "/account",
+    ):
         assert page.goto(path).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_the_found_hand_is_drawn_in_and_counted_in_its_readers_figures(demo):
+    def look():
+        return demo.api.post("/readers/palm1/preview").json()
+
+    def today():
+        return demo.api.get("/readers/palm1/trend").json()["items"][-1]
+
+    def with_a_hand():
+        look()
+        show(demo, "palm1", "2")
+        return (seen := look())["place"] and seen
+
+    seen = until(with_a_hand)
+    picture = PIL.Image.open(io.BytesIO(base64.b64decode(seen["picture"].partition(",")[2])))
+    x, y, side = (seen["place"][name] * picture.width for name in ("x", "y", "size"))
+    assert len(set(picture.getpixel((x - side / 2 + 1, y)))) > 1 and len(set(picture.getpixel((x, y)))) == 1
+    until(lambda: today()["verdicts"])
+    assert 0 < today()["quality"] <= 1 and today()["median_ms"] > 0
+
+
+def test_the_daemon_says_where_someone_can_pass(demo):
+    (person,) = demo.api.get("/people", params={"search": "Person 2"}).json()["items"]
+    answers = demo.api.get(f"/people/{person['id']}/passages").json()["items"]
+    assert [one["lines"][0] for one in answers][1] == "Person 2 can pass door lab now."
+
+
+def test_two_who_edit_one_person_both_keep_their_changes(demo, log_in):
+    page, person = log_in("reception"), demo.api.post("/people", json={"name": "Shared"}).json()["id"]
+    page.goto(f"/people/{person}")
+    press(page, "New PIN")
+    expect(page.locator("#pin")).to_contain_text("have a PIN")
+    page.get_by_label("Employee id").fill("77")
+    demo.api.patch(f"/people/{person}", json={"name": "Renamed", "groups": ["staff"]}).raise_for_status()
+    press(page, "Save")
+    expect(page.locator("#details")).to_contain_text("Name is now “Renamed”; staff is now ticked")
+    assert demo.api.get(f"/people/{person}").json()["employee_id"] is None
+    press(page, "Save")
+    expect(page.locator("#toast")).to_have_text("Saved.")
+    saved = demo.api.get(f"/people/{person}").json()
+    assert (saved["name"], saved["groups"], saved["employee_id"]) == ("Renamed", ["staff"], "77")
+
+
+def test_an_admin_is_shown_the_rule_that_they_would_overwrite(demo, log_in):
+    page = log_in("admin")
+    page.goto("/rules")
+    press(page, "Change door front for cleaners")
+    page.locator("#rule [name=hours]").fill("whenever")
+    press(page, "Save the rule")
+    expect(page.locator("[aria-invalid]")).to_have_value("whenever")
+    page.locator("#rule [name=hours]").fill("sat")
+    demo.api.put("/rules", json={"group": "cleaners", "door": "front", "hours": "tue"}).raise_for_status()
+    press(page, "Save the rule")
+    expect(page.locator("#rule")).to_contain_text("It is now: tue")
+    press(page, "Save the rule")
+    expect(page.get_by_role("img", name="sat", exact=True)).to_be_visible()
+
+
+def test_an_admin_pairs_a_door_makes_a_token_and_downloads_a_backup(log_in):
+    page = log_in("admin")
+    page.goto("/settings")
+    press(page, "Add a key")
+    page.locator("#key [name=door]").select_option("lab")
+    with page.expect_download() as pairing:
+        press(page, "Save the pairing file")
+    assert Pairing.load(pairing.value.path()).door == "lab"
+    press(page, "Revoke key lab-2")
+    expect(page.locator("#key-list")).not_to_contain_text("lab-2")
+    press(page, "Add a token")
+    page.locator("#token [name=name]").fill("payroll")
+    press(page, "Make token")
+    expect(page.locator("#issued")).to_contain_text("edged_")
+    with page.expect_download() as backup:
+        press(page, "Download a backup")
+    assert archive.is_backup(backup.value.path())
+    expect(page.locator("#backups")).to_contain_text("recent")
+
+
+def test_an_operator_changes_their_password_and_searches_by_keyboard(demo, log_in):
+    demo.api.post("/operators", json={"name": "own", "role": "viewer", "password": PASSWORD})
+    page = log_in("own")
+    page.goto("/account")
+    page.get_by_label("Current password").focus()
+    page.keyboard.type(f"{PASSWORD}\tanother long one\tanother wrong one\n")
+    expect(page.get_by_role("alert")).to_contain_text("differ")
+    page.get_by_label("again").fill("another long one")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("changed")
+    page.goto("/people")
+    page.get_by_label("Search").press_sequentially("son 3")
+    expect(page.locator("#found a")).to_have_text(["Person 3"])

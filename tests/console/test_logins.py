@@ -86,3 +86,20 @@ def test_a_restriction_is_lifted(rig):
     rig.run("operator", "restrict", "vault")
     rig.run("operator", "restrict", "vault", "--lift")
     assert rig.site.store.policy().restricted == ()
+
+
+def test_an_operator_changes_their_own_password_which_ends_their_other_logins(served):
+    served.add_operator("own", "technician")
+    here, elsewhere, new = served.logged_in("own"), served.logged_in("own"), "another long one"
+    for current, password, field in (("wrong", new, "current"), (PASSWORD, "short", "password")):
+        answer = here.put("/api/v1/password", json={"current": current, "password": password})
+        assert (answer.status_code, answer.json()["error"]["field"]) == (400, field)
+    assert elsewhere.get("/").status_code == 200
+    here.put("/api/v1/password", json={"current": PASSWORD, "password": new}).raise_for_status()
+    assert (here.get("/").status_code, elsewhere.get("/").status_code) == (200, 303)
+    tries = [
+        served.client().post("/api/v1/login", json={"name": "own", "password": one})
+        for one in (PASSWORD, new)
+    ]
+    assert [one.status_code for one in tries] == [401, 200] and tries[1].json()["role"] == "technician"
+    assert served.rig.audit("--kind", "operator_change")[-1]["actor"] == "own"

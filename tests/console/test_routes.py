@@ -23,6 +23,8 @@ ROUTES = {
     "GET /rules": (READERS, None),
     "GET /history": (READERS, None),
     "GET /history/{decision}": (READERS, None),
+    "GET /history/reports/{report}": (READERS, None),
+    "GET /account": (ALL, None),
     "GET /diagnostics": (TECHNICAL, None),
     "GET /settings": (ADMIN, None),
     "GET /metrics": (ALL, None),
@@ -37,6 +39,9 @@ ROUTES = {
     f"GET {PERSON}/passages": (READERS, None),
     f"POST {PERSON}/cards": (DESK, {"number": 5}),
     f"DELETE {PERSON}/cards/{{number}}": (DESK, None),
+    f"POST {PERSON}/cards/from/{{reader}}": (DESK, None),
+    f"PUT {PERSON}/exceptions": (ADMIN, {"require": "pin"}),
+    f"DELETE {PERSON}/exceptions": (ADMIN, None),
     f"POST {PERSON}/pins": (DESK, {}),
     f"DELETE {PERSON}/pins": (DESK, None),
     f"DELETE {PERSON}/enrolments/{{trait}}": (DESK, None),
@@ -44,6 +49,7 @@ ROUTES = {
     "POST /api/v1/visitors": (DESK, {"name": "V", "doors": ["front"], "until": "2999-01-01", "pin": True}),
     "POST /api/v1/import": (DESK, {"file": base64.b64encode(b"name\nListed\n").decode()}),
     "GET /api/v1/status": (ALL, None),
+    "GET /api/v1/doors": (ALL, None),
     "POST /api/v1/doors/{door}/open": (DESK, None),
     "PUT /api/v1/doors/{door}/lockdown": (ADMIN, None),
     "DELETE /api/v1/doors/{door}/lockdown": (ADMIN, None),
@@ -51,10 +57,12 @@ ROUTES = {
     "POST /api/v1/alarms/{alarm}/acknowledge": (DESK, None),
     "POST /api/v1/readers/{reader}/preview": (TECHNICAL, None),
     "POST /api/v1/readers/{reader}/simulate": (TECHNICAL, {"text": "1"}),
+    "GET /api/v1/readers/{reader}/trend": (TECHNICAL, None),
     "POST /api/v1/enrolments": (DESK, {"person": "p0", "trait": "finger", "consent": True}),
     "POST /api/v1/enrolments/follow": (DESK, FOLLOW),
     "POST /api/v1/doctor": (TECHNICAL, None),
     "GET /api/v1/rules": (READERS, None),
+    "GET /api/v1/week": (ALL, "hours=daily"),
     "PUT /api/v1/groups": (ADMIN, {"name": "extra"}),
     "PUT /api/v1/rules": (ADMIN, {"group": "extra", "door": "front"}),
     "DELETE /api/v1/rules": (ADMIN, "group=extra&door=front"),
@@ -66,7 +74,10 @@ ROUTES = {
     "GET /api/v1/events": (READERS, None),
     "GET /api/v1/events/stream": (READERS, None),
     "GET /api/v1/decisions/{decision}": (READERS, None),
-    "GET /api/v1/reports/{report}": (READERS, "csv=true"),
+    "GET /api/v1/reports/{report}": (READERS, None),
+    "GET /api/v1/reports/{report}.csv": (READERS, None),
+    "GET /api/v1/events.csv": (READERS, None),
+    "GET /api/v1/use": (READERS, None),
     "GET /api/v1/operators": (ADMIN, None),
     "POST /api/v1/operators": (ADMIN, {"name": "spare", "role": "admin", "password": PASSWORD}),
     "PATCH /api/v1/operators/{name}": (ADMIN, {"role": "viewer"}),
@@ -79,10 +90,18 @@ ROUTES = {
     "POST /api/v1/alerts": (ADMIN, {"name": "spare", "url": "json://alerts.invalid"}),
     "DELETE /api/v1/alerts/{name}": (ADMIN, None),
     "PUT /api/v1/heartbeat": (ADMIN, {"url": None}),
+    "GET /api/v1/backups": (ADMIN, None),
+    "POST /api/v1/backups": (ADMIN, None),
+    "GET /api/v1/keys": (ADMIN, None),
+    "POST /api/v1/keys": (ADMIN, {"observer": "spare"}),
+    "DELETE /api/v1/keys": (ADMIN, "name=spare"),
+    "GET /api/v1/boxes": (ALL, None),
+    "DELETE /api/v1/boxes/{box}": (ADMIN, None),
+    "PUT /api/v1/password": (set(), {"current": PASSWORD, "password": PASSWORD}),  # no token has one
     f"DELETE {PERSON}": (DESK, None),
 }
 PLACES = {"door": "front", "reader": "pin0", "trait": "finger", "report": "people", "number": 5}
-PLACES |= {"name": "spare", "alarm": "a0", "decision": "0"}
+PLACES |= {"name": "spare", "alarm": "a0", "decision": "0", "box": "b"}
 
 
 def walk(client, person):
@@ -102,14 +121,14 @@ def test_the_table_has_every_route(served):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_reaches_its_routes_and_no_others(served, role):
-    name = f"Secret {role}"
+    name = f"Private {role}"
     person = served.client("admin").post("/api/v1/people", json={"name": name}).json()["id"]
     for route, allowed, answer, text in walk(served.client(role), person):
         expected = (200, 201, 204, 404, 409, 503) if role in allowed else (403,)
         assert answer.status_code in expected, (route, text)
         assert answer.headers["cache-control"] == "no-store"
         assert "default-src 'none'" in answer.headers["content-security-policy"]
-        assert role != "technician" or "Secret" not in text, route
+        assert role != "technician" or "Private" not in text, route
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}, {"Cookie": "edged=wrong"}])

@@ -2,7 +2,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from edged.diagnostics import stages
+from edged.recognition import stages
 from edged.traits.base import Extraction
 from tests.rig import cli, picture
 

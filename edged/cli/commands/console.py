@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from edged.cli import prompts
 from edged.cli.options import DEFAULT_SITE, SiteOption, open_site
 from edged.cli.output import say
 
@@ -23,9 +24,13 @@ def console(
         Path | None, typer.Option(metavar="PEM", help="A certificate chain, in place of a self-signed one.")
     ] = None,
     key: Annotated[Path | None, typer.Option(metavar="PEM", help="Its key, if in a file of its own.")] = None,
+    passphrase_file: Annotated[
+        Path | None, typer.Option(help="Let administrators download backups, under this file's passphrase.")
+    ] = None,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Serve the pages and the HTTP API. Make the first operator with `edged operator add`."""
     from edged.console import server
 
-    server.serve(open_site(site), server.Listening(listen, name or (), certificate, key), say)
+    passphrase = prompts.passphrase(passphrase_file, new=False) if passphrase_file else None
+    server.serve(open_site(site), server.Listening(listen, name or (), certificate, key), say, passphrase)

@@ -102,6 +102,7 @@ def inspect(
     """Show every stage of reading a picture, sub-bands included. Needs no site."""
     from edged.diagnostics import stages, terminal
     from edged.host.images import read_image
+    from edged.recognition.stages import observed
 
     check_writable(out)
     picture = read_image(image)
@@ -111,7 +112,7 @@ def inspect(
     extractor = next((one for one in extractors if one.trait == trait), None)
     if extractor is None:
         raise typer.BadParameter(f"{method} reads no {trait}.", param_hint="--method")
-    seen, found = stages.observed(extractor, picture)
+    seen, found = observed(extractor, picture)
     if out:
         files.write_private(out, stages.sheet(seen))
     console = Console()

@@ -1,6 +1,5 @@
 """The audit log and backups."""
 
-import json as jsonlib
 import sys
 from datetime import datetime
 from enum import StrEnum
@@ -16,26 +15,12 @@ from edged.admin.site import Site
 from edged.cli import prompts
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
 from edged.cli.output import print_json, progress, remark, say, some
-from edged.domain import names
 from edged.host.spreadsheet import write_csv
 
 app = typer.Typer()
 audit = typer.Typer(no_args_is_help=True)
 app.add_typer(audit, name="audit", help="Export and verify the audit log.")
 
-_COLUMNS = (
-    "seq",
-    "time",
-    "kind",
-    "id",
-    "door",
-    "reader",
-    "outcome",
-    "reason",
-    "person",
-    "person_id",
-    "actor",
-)
 PassphraseFile = Annotated[Path | None, typer.Option(help="Read the passphrase from this file.")]
 
 
@@ -70,7 +55,7 @@ def export(
         return
     rows = audit_log.events(here, wanted, unreadable)
     if not json:
-        write_csv(sys.stdout, (*_COLUMNS, "details"), map(_cells, rows))
+        write_csv(sys.stdout, *audit_log.table(rows))
     for row in rows:
         print_json(row)
     if unreadable:
@@ -142,14 +127,8 @@ def _export_fleet(site: Site, wanted: audit_log.Filter, json: bool) -> None:
     flaws = list[str]()
     rows = overview.events(site, wanted, flaws)
     if not json:
-        write_csv(sys.stdout, ("box", *_COLUMNS, "details"), ([row.pop("box"), *_cells(row)] for row in rows))
+        write_csv(sys.stdout, *audit_log.table(rows, boxes=True))
     for row in rows:
         print_json(row)
     if flaws:
         remark(f"warning: {some(flaws, 5)}.")
-
-
-def _cells(row: dict[str, Any]) -> list[object]:
-    details = {key: value for key, value in row.items() if key not in _COLUMNS}
-    cells = [names.printable(str(row.get(column) or "")) for column in _COLUMNS]
-    return [*cells, jsonlib.dumps(details, ensure_ascii=False) if details else ""]

@@ -3,7 +3,6 @@
 import io
 import sys
 from collections.abc import Sequence
-from dataclasses import fields, replace
 from datetime import date
 from typing import Annotated, Any
 
@@ -18,7 +17,6 @@ app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
 app.add_typer(group, name="report", help="Who came, who is inside, who can pass, and who there is.")
 
-_EXCEL_DIGITS = 11  # Excel rounds a longer number, to 1.23457E+11
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")]
 
 
@@ -52,22 +50,13 @@ def access(door: str, csv: Csv = False, json: JsonOption = False, site: SiteOpti
 @group.command()
 def people(csv: Csv = False, json: JsonOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """Everyone, with their groups, cards and dates."""
-    rows = reports.members(open_site(site))
-    if csv:  # with a separator after it, a long number stays text
-        rows = [
-            replace(r, cards=r.cards + ";" * (r.cards.isdigit() and len(r.cards) > _EXCEL_DIGITS))
-            for r in rows
-        ]
-    _print(reports.Member, rows, csv, json)
+    _print(reports.Member, reports.members(open_site(site)), csv, json)
 
 
 def _print(kind: Any, rows: Sequence[object], csv: bool, json: bool) -> None:
     if csv and json:
         raise typer.BadParameter("give --csv or --json, not both.")
-    header, cells = (
-        [one.name.replace("_", " ") for one in fields(kind)],
-        [list(vars(row).values()) for row in rows],
-    )
+    header, cells = reports.table(kind, rows, csv=csv)
     if json:
         for row in rows:
             print_json(vars(row))

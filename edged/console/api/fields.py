@@ -1,16 +1,25 @@
 """The shapes that several routes share."""
 
 from collections.abc import Callable
+from datetime import date
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Query
+from fastapi import Depends, Path, Query
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
+from edged.admin import edits, operators
+from edged.console.context import Here
 from edged.domain import names
 from edged.domain.errors import EdgedError
 from edged.domain.people import Limit, parse_limit
 
 T = TypeVar("T")
+Seen = Annotated[
+    str | None,
+    Query(
+        description="The version that was read. If it has changed since, the request is refused as `stale`."
+    ),
+]
 
 
 class Body(BaseModel):
@@ -19,6 +28,14 @@ class Body(BaseModel):
 
 class Items(BaseModel, Generic[T]):
     items: list[T]
+
+
+class Listed(Items[T], Generic[T]):
+    version: str
+
+
+class Paged(Items[T], Generic[T]):
+    next: str | None
 
 
 class Problem(BaseModel):
@@ -40,10 +57,19 @@ def checked(check: Callable[[str], object]) -> AfterValidator:
         try:
             check(text)
         except EdgedError as error:
-            raise ValueError(error.cause) from None
+            raise ValueError(f"{error.cause}. {error.remedy}") from None
         return text
 
     return AfterValidator(validate)
+
+
+def guarding(part: edits.Part) -> list[Any]:
+    """The dependencies of a route that takes this part's `version`."""
+
+    async def expect(site: Here, version: Seen = None) -> None:
+        edits.expect(site, part, version)
+
+    return [Depends(expect)]
 
 
 def _limit(text: Any) -> Limit:
@@ -58,3 +84,11 @@ When = Annotated[
     WithJsonSchema({"type": "string", "description": "YYYY-MM-DD, or with HH:MM on the site's clock"}),
 ]
 PageSize = Annotated[int, Query(ge=1, le=500)]
+Named = Annotated[str, Path(max_length=100)]
+Identifier = Annotated[Text, checked(lambda text: names.identifier(text, "login, token or alert"))]
+Password = Annotated[str, checked(operators.check_password)]
+Day = Annotated[
+    Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))] | None,
+    BeforeValidator(lambda text: text or None),  # a form sends an empty field too
+    Query(),
+]

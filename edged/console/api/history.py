@@ -1,39 +1,33 @@
-"""The audit log: pages of it, its live stream, and the reports."""
+"""The audit log: pages of it, its live stream, its export, and its counts by the day."""
 
-import asyncio
-import io
 import json
-import time
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import asdict, fields
+from collections.abc import AsyncIterator
+from dataclasses import asdict
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
-from fastapi.responses import JSONResponse, StreamingResponse
-from pydantic import BeforeValidator, Field
+from fastapi.responses import StreamingResponse
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from edged.admin import explain, history, people, reports
+from edged.admin import audit, explain, history, people, usage
 from edged.admin.audit import Filter
 from edged.admin.logins import TooOftenError
 from edged.admin.site import Site
-from edged.console.api.fields import PageSize
+from edged.console import apart, jobs
+from edged.console.api.fields import Day, PageSize
+from edged.console.api.long_jobs import Download
 from edged.console.context import Console, Here, Shared
-from edged.host.spreadsheet import write_csv
 
 router = APIRouter(tags=["history"])
 MAX_STREAMS = 64
-_POLL_S, _KEEP_ALIVE_S = 0.1, 5.0
+_WAIT_S, _WAITS_TO_KEEP_ALIVE = 1.0, 5
 Seq = Annotated[int, Field(ge=0, le=2**62)]
-Day = Annotated[
-    Annotated[date, Field(ge=date(1970, 1, 2), le=date(9000, 1, 1))] | None,
-    BeforeValidator(lambda text: text or None),  # a form sends an empty field too
-    Query(),
-]
+FleetWide = Annotated[bool, Query(description="On an admin box: every box's rows, from the hub.")]
 
 
-def _filter(
+def wanted_by(
     site: Here,
     kind: str = "",
     door: str = "",
@@ -45,7 +39,8 @@ def _filter(
     def start_of(day: date) -> float:
         return datetime.combine(day, datetime.min.time(), site.config.zone).timestamp()
 
-    return Filter(
+    site.actor.check("see history")
+    wanted = Filter(
         since=start_of(since) if since else None,
         until=start_of(until + timedelta(days=1)) if until else None,
         kind=kind or None,
@@ -53,17 +48,42 @@ def _filter(
         person=people.locate(site, person).id if person else None,
         outcome=outcome or None,
     )
+    audit.check_kind(wanted)
+    return wanted
 
 
-Wanted = Annotated[Filter, Depends(_filter)]
+Wanted = Annotated[Filter, Depends(wanted_by)]
 
 
 @router.get("/events")
 def events(
-    site: Here, wanted: Wanted, cursor: Seq | None = None, limit: PageSize = 50
+    site: Here, wanted: Wanted, cursor: Seq | None = None, limit: PageSize = 50, fleet: FleetWide = False
 ) -> history.HistoryPage:
     """Newest first. `since` and `until` are days, and both count."""
-    return history.page(site, wanted, cursor, limit)
+    if not fleet:
+        return history.page(site, wanted, cursor, limit)
+    site.store.replica.membership()
+    from edged.admin import overview
+
+    return overview.page(site, wanted, cursor, limit)
+
+
+@router.get("/events.csv", response_class=Download)
+def export_events(site: Here, wanted: Wanted, fleet: FleetWide = False) -> Response:
+    """Oldest first, as `edged audit export` gives them."""
+    return Download(apart.run(site, jobs.export_log, (wanted, fleet)), "events.csv")
+
+
+@router.get("/use")
+def use(
+    site: Here,
+    console: Shared,
+    door: str = "",
+    days: Annotated[int, Query(ge=1, le=usage.MOST_DAYS)] = 28,
+    fleet: FleetWide = False,
+) -> usage.Use:
+    """The grants and denials of each day, up to today."""
+    return console.usage.by_day(site, door or None, days, fleet=fleet)
 
 
 @router.get("/events/stream", response_class=StreamingResponse)
@@ -74,9 +94,9 @@ def stream(
     after: Seq | None = None,
     last_event_id: Annotated[Seq | None, Header()] = None,
 ) -> StreamingResponse:
-    """Server-sent events: every row after the one that `Last-Event-ID` or `after` names, or from now on."""
+    """Server-sent events: each row of this box after `Last-Event-ID` or `after`, or from now on."""
     latest = history.latest(site)
-    if console.streams >= MAX_STREAMS:
+    if console.feed.listeners >= MAX_STREAMS:
         raise TooOftenError(f"{MAX_STREAMS} streams are open already", "Close one")
     start = next(seq for seq in (last_event_id, after, latest) if seq is not None)
     return StreamingResponse(
@@ -88,54 +108,22 @@ async def _rows(request: Request, console: Console, site: Site, after: int) -> A
     def fetch(seq: int) -> list[history.Entry] | None:
         return history.following(site, seq) if console.caller(request) == request.state.caller else None
 
-    console.streams += 1
-    try:
+    with console.feed.listening():
         yield f"retry: 1000\nid: {after}\n\n"
-        spoke_s = time.monotonic()
+        seen = after
         while not console.stopping():
-            if history.latest(site) > after or time.monotonic() > spoke_s + _KEEP_ALIVE_S:
-                entries = await run_in_threadpool(fetch, after)
-                if entries is None:  # the login or token has ended
-                    return
-                yield (
-                    "".join(f"id: {one.seq}\ndata: {json.dumps(asdict(one))}\n\n" for one in entries)
-                    or ":\n\n"
-                )
-                after, spoke_s = entries[-1].seq if entries else after, time.monotonic()
-            await asyncio.sleep(_POLL_S)
-    finally:
-        console.streams -= 1
+            for _ in range(_WAITS_TO_KEEP_ALIVE):
+                if await console.feed.beyond(seen, _WAIT_S) or console.stopping():
+                    break
+            end = console.feed.last
+            entries = await run_in_threadpool(fetch, after)
+            if entries is None:  # the login or token has ended
+                return
+            yield "".join(f"id: {one.seq}\ndata: {json.dumps(asdict(one))}\n\n" for one in entries) or ":\n\n"
+            after = entries[-1].seq if entries else after
+            seen = after if entries else max(after, end)  # a damaged last row is not asked for without end
 
 
 @router.get("/decisions/{decision}")
 def why(site: Here, decision: str) -> explain.Explanation:
     return explain.decision(site, decision)
-
-
-@router.get("/reports/{report}")
-def show_report(
-    site: Here,
-    report: Literal["attendance", "inside", "access", "people"],
-    day: Day = None,
-    door: str = "",
-    csv: bool = False,
-) -> Response:
-    """`attendance` takes a day, and `access` a door."""
-    kind: Any
-    rows: Sequence[object]
-    if report == "attendance":
-        kind, rows = reports.Attendance, reports.attendance(site, day or site.wall_clock().date())
-    elif report == "inside":
-        kind, rows = reports.Inside, reports.inside(site)
-    elif report == "access":
-        kind, rows = reports.Access, reports.access(site, door)
-    else:
-        kind, rows = reports.Member, reports.members(site)
-    if not csv:
-        return JSONResponse({"items": [vars(row) for row in rows]})
-    text = io.StringIO()
-    write_csv(
-        text, [one.name.replace("_", " ") for one in fields(kind)], (list(vars(r).values()) for r in rows)
-    )
-    saved = {"Content-Disposition": f'attachment; filename="{report}.csv"'}
-    return Response(text.getvalue().encode("utf-8-sig"), headers=saved, media_type="text/csv")

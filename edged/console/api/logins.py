@@ -1,4 +1,4 @@
-"""Logging in and out."""
+"""Logging in and out, and one's own password."""
 
 from typing import Annotated
 
@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from edged.admin.operators import MAX_PASSWORD
-from edged.console.api.fields import Body, Text
-from edged.console.context import Shared
+from edged.console.api.fields import Body, Password, Text
+from edged.console.context import Here, Shared
 from edged.console.gate import address
 
 router = APIRouter(tags=["logins"])
@@ -16,6 +16,11 @@ router = APIRouter(tags=["logins"])
 class Credentials(Body):
     name: Text
     password: Annotated[str, Field(max_length=MAX_PASSWORD)]
+
+
+class NewPassword(Body):
+    current: Annotated[str, Field(max_length=MAX_PASSWORD)]
+    password: Password
 
 
 @router.post("/login")
@@ -30,3 +35,10 @@ def log_in(body: Credentials, request: Request, response: Response, console: Sha
 def log_out(request: Request, response: Response, console: Shared) -> None:
     console.logins.end(request.cookies.get(console.cookie, ""))
     response.delete_cookie(console.cookie, secure=console.tls, httponly=True, samesite="strict")
+
+
+@router.put("/password", status_code=204)
+def change_password(body: NewPassword, request: Request, site: Here, console: Shared) -> None:
+    """The operator's own. Their other logins end."""
+    secret = request.cookies.get(console.cookie, "")
+    console.logins.change_password(site, secret, body.current, body.password, address(request))

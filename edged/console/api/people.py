@@ -5,17 +5,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter
-from pydantic import Field, StrictInt
+from fastapi import APIRouter, Depends
+from pydantic import Field, StrictInt, TypeAdapter
 
-from edged.admin import directory, explain, people, readers, records, tokens, visitors
+from edged.access.requirement import Requirement
+from edged.admin import directory, edits, explain, people, readers, records, report_pages, tokens, visitors
 from edged.admin.site import Site
-from edged.console.api.fields import Body, Items, Name, PageSize, Text, When
+from edged.console import apart, jobs
+from edged.console.api.fields import Body, Items, Name, Paged, PageSize, Seen, Text, When, checked
 from edged.console.context import Here, Shared
 from edged.domain.factors import Trait
-from edged.domain.people import Person
+from edged.domain.people import Person, limit_text
+from edged.wire.connection import NoAnswerError
 
 router = APIRouter(tags=["people"])
+
+
+async def _expect(site: Here, person: str, version: Seen = None) -> None:
+    edits.expect_person(site, person, version)
+
+
+changes = APIRouter(prefix="/people/{person}", tags=["people"], dependencies=[Depends(_expect)])
+"""The routes that change one person."""
 
 
 class Details(Body):
@@ -42,6 +53,11 @@ class NewCard(Body):
     number: int
 
 
+class OwnRule(Body):
+    require: Annotated[Text, checked(Requirement.parse)]
+    doors: list[Text] = []
+
+
 class NewPin(Body):
     duress: bool = False
 
@@ -66,12 +82,13 @@ class Versioned(records.Record):
 class VisitorPass:
     id: str
     name: str
+    valid: str  # where and when, in words
     pin: str | None
     code: str | None  # a data URL of the QR code
 
 
 def _shown(site: Site, person: Person) -> Versioned:
-    return Versioned(**vars(records.record(site, person)), version=directory.version(person))
+    return Versioned(**vars(records.record(site, person)), version=edits.version(site.store, person))
 
 
 @router.get("/people")
@@ -92,23 +109,27 @@ def show_person(site: Here, person: str) -> Versioned:
     return _shown(site, directory.person(site, person))
 
 
-@router.patch("/people/{person}")
+@changes.patch("")
 def edit_person(site: Here, person: str, body: Edit) -> Versioned:
-    """Only the given fields change. With `version`, it is refused if the record has changed since."""
-    return _shown(site, directory.edit(site, person, body.version, body.name, **body.given()))
+    """Only the given fields change. `version` may be in the body too."""
+    edits.expect_person(site, person, body.version)
+    return _shown(site, people.change(site, person, body.name, **body.given()))
 
 
-@router.delete("/people/{person}", status_code=204)
+@changes.delete("", status_code=204)
 def erase_person(site: Here, person: str) -> None:
-    people.remove(site, [directory.person(site, person).id])
+    """A damaged record can be erased too."""
+    if not site.may("change people").people.exists(person):
+        directory.person(site, person)
+    people.remove(site, [person])
 
 
-@router.post("/people/{person}/suspend")
+@changes.post("/suspend")
 def suspend(site: Here, person: str) -> Versioned:
     return _shown(site, people.change(site, person, suspended=True))
 
 
-@router.post("/people/{person}/resume")
+@changes.post("/resume")
 def resume(site: Here, person: str) -> Versioned:
     return _shown(site, people.change(site, person, suspended=False))
 
@@ -116,38 +137,67 @@ def resume(site: Here, person: str) -> Versioned:
 @router.get("/people/{person}/passages")
 def passages(site: Here, person: str) -> Items[explain.Explanation]:
     """Whether they could pass each door now, and why."""
-    return Items(items=explain.passages(site, directory.person(site, person), None))
+    try:
+        return Items(items=explain.passages_by_daemon(site, directory.person(site, person)))
+    except NoAnswerError:
+        answer = b"".join(apart.run(site, jobs.passages, person))
+        return Items(items=TypeAdapter(list[explain.Explanation]).validate_json(answer))
 
 
-@router.post("/people/{person}/cards", status_code=204)
+@changes.put("/exceptions")
+def set_own_rule(site: Here, person: str, body: OwnRule) -> Versioned:
+    """What they show in place of a door's rule. With no doors: wherever that is no fewer factors."""
+    site.actor.check("change rules")
+    own = people.exceptions(site, body.require, body.doors)
+    return _shown(site, people.change(site, person, exceptions=own))
+
+
+@changes.delete("/exceptions")
+def remove_own_rules(site: Here, person: str) -> Versioned:
+    site.actor.check("change rules")
+    return _shown(site, people.change(site, person, exceptions={}))
+
+
+@changes.post("/cards", status_code=204)
 def add_card(site: Here, person: str, body: NewCard) -> None:
     tokens.add_card(site, person, body.number)
 
 
-@router.delete("/people/{person}/cards/{number}", status_code=204)
+@changes.post("/cards/from/{reader}", status_code=201)
+def add_shown_card(site: Here, person: str, reader: str) -> dict[str, int]:
+    """The card that was nobody's, and was shown at this reader within the last minute."""
+    number = tokens.last_unknown_card(site, reader)
+    tokens.add_card(site, person, number)
+    return {"number": number}
+
+
+@changes.delete("/cards/{number}", status_code=204)
 def remove_card(site: Here, person: str, number: int) -> None:
     tokens.remove_card(site, person, number)
 
 
-@router.post("/people/{person}/pins", status_code=201)
+@changes.post("/pins", status_code=201)
 def issue_pin(site: Here, person: str, body: NewPin) -> dict[str, str]:
     """The PIN is shown only this once."""
     return {"pin": tokens.issue_pin(site, person, duress=body.duress)}
 
 
-@router.delete("/people/{person}/pins", status_code=204)
+@changes.delete("/pins", status_code=204)
 def remove_pins(site: Here, person: str) -> None:
     tokens.remove_pins(site, person)
 
 
-@router.delete("/people/{person}/enrolments/{trait}", status_code=204)
+@changes.delete("/enrolments/{trait}", status_code=204)
 def unenrol(site: Here, person: str, trait: Trait, label: str | None = None) -> None:
     people.unenrol(site, directory.person(site, person), trait, label)
 
 
 @router.get("/visitors")
-def list_visitors(site: Here) -> Items[visitors.VisitRecord]:
-    return Items(items=visitors.listing(site))
+def list_visitors(site: Here, cursor: str = "", limit: PageSize = 50) -> Paged[visitors.VisitRecord]:
+    """The visit that ends last comes first."""
+    start = report_pages.offset(cursor)
+    found = visitors.listing(site, slice(-1 - start, -2 - start - limit, -1))
+    return Paged(items=found[:limit], next=str(start + limit) if found[limit:] else None)
 
 
 @router.post("/visitors", status_code=201)
@@ -163,4 +213,6 @@ def add_visitor(site: Here, body: NewVisitor) -> VisitorPass:
             ),
         )
         code = readers.data_url(file.read_bytes()) if file else None
-    return VisitorPass(issued.visitor.id, issued.visitor.name, issued.pin, code)
+    begins = f" from {limit_text(body.begins)}" if body.begins else ""
+    valid = f"For {', '.join(body.doors)}{begins} until {limit_text(body.until)}{', once' * body.one_use}."
+    return VisitorPass(issued.visitor.id, issued.visitor.name, valid, issued.pin, code)

@@ -1,5 +1,6 @@
 """Groups, rules, holidays and opening hours. A group's name may hold a slash, so it is never in a path."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
@@ -8,11 +9,16 @@ from pydantic import Field
 
 from edged.access.policy import Opening, Policy, Rule
 from edged.access.schedule import Schedule
-from edged.admin import rules
-from edged.console.api.fields import Body, Name, Text, checked
+from edged.admin import edits, rules
+from edged.console import jobs, week
+from edged.console.api import long_jobs
+from edged.console.api.fields import Body, Items, Name, Seen, Text, checked, guarding
 from edged.console.context import Here
 
 router = APIRouter(tags=["rules"])
+changes = APIRouter(tags=["rules"], dependencies=guarding("rules"))
+"""The routes that change the rules."""
+
 Hours = Annotated[str, Field(max_length=500), checked(Schedule.parse)]
 
 
@@ -38,12 +44,23 @@ class NewOpening(Body):
     first_in: bool = False
 
 
+@dataclass(frozen=True)
+class VersionedPolicy(Policy):
+    version: str = ""
+
+
 @router.get("/rules")
-def policy(site: Here) -> Policy:
-    return rules.policy(site)
+def policy(site: Here) -> VersionedPolicy:
+    return VersionedPolicy(version=edits.version_of(site, "rules"), **vars(rules.policy(site)))
 
 
-@router.put("/groups", status_code=204)
+@router.get("/week")
+def week_of(hours: Hours) -> Items[week.Stretch]:
+    """Hours as the pages draw them: in half hours, day by day from Monday."""
+    return Items(items=list(week.stretches(hours)))
+
+
+@changes.put("/groups", status_code=204)
 def set_group(site: Here, body: Group) -> None:
     """Adds the group if it is new. Once a site has a group, doors open only by rules."""
     with site.changing("change rules"):
@@ -53,35 +70,36 @@ def set_group(site: Here, body: Group) -> None:
 
 
 @router.delete("/groups", status_code=204)
-def remove_group(site: Here, name: str) -> None:
-    rules.remove_group(site, name)
+def remove_group(site: Here, name: str, version: Seen = None) -> None:
+    site.actor.check("change rules")
+    long_jobs.result(site, jobs.remove_group, (name, version))
 
 
-@router.put("/rules")
+@changes.put("/rules")
 def allow(site: Here, body: NewRule) -> Rule:
     return rules.allow(site, body.group, body.door, body.hours, body.on_holidays)
 
 
-@router.delete("/rules", status_code=204)
+@changes.delete("/rules", status_code=204)
 def disallow(site: Here, group: str, door: str) -> None:
     rules.disallow(site, group, door)
 
 
-@router.put("/holidays", status_code=204)
+@changes.put("/holidays", status_code=204)
 def add_holiday(site: Here, body: Holiday) -> None:
     rules.set_holidays(site, [body.day], closed=True)
 
 
-@router.delete("/holidays", status_code=204)
+@changes.delete("/holidays", status_code=204)
 def remove_holiday(site: Here, day: date) -> None:
     rules.set_holidays(site, [day], closed=False)
 
 
-@router.put("/openings")
+@changes.put("/openings")
 def set_opening(site: Here, body: NewOpening) -> Opening:
     return rules.set_opening(site, body.door, body.hours, first_in=body.first_in)
 
 
-@router.delete("/openings", status_code=204)
+@changes.delete("/openings", status_code=204)
 def remove_opening(site: Here, door: str) -> None:
     rules.remove_opening(site, door)

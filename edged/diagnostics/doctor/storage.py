@@ -14,6 +14,7 @@ import zmq
 
 from edged.admin import audit as audit_log
 from edged.admin import people
+from edged.admin.backup import overdue
 from edged.admin.site import LOCAL_ADMIN, Site
 from edged.diagnostics.doctor.findings import RESTORE, Finding, counted, fail, ok, unchecked, warn
 from edged.store import inspection, reserve
@@ -22,7 +23,6 @@ from edged.store.database import DatabaseError
 from edged.store.store import AUDIT_FILE, STORE_FILE
 from edged.wire.pairing import Pairing
 
-BACKUP_DAYS = 7
 _IDS_SHOWN = 5
 _MB = 1 << 20
 _FULL_BYTES = 4 * (reserve.PAGES_BYTES + reserve.BALLAST_BYTES)  # below this the reserves are not refilled
@@ -181,7 +181,7 @@ def backup(site: Site) -> Iterator[Finding]:
     days = (time.time() - made) / 86_400
     if days < -1:
         yield warn("backup", "the last one is dated in the future.", f"Check `edged clock`. {fix}")
-    elif days > BACKUP_DAYS:
+    elif overdue(made):
         yield warn("backup", f"the last one is {days:.0f} days old.", fix)
     else:
         yield ok("backup", f"the last one is {counted(round(max(days, 0) * 24), 'hour')} old.")

@@ -1,0 +1,62 @@
+"""Operators and API tokens."""
+
+from fastapi import APIRouter
+
+from edged.admin import edits, operators
+from edged.admin.rights import Actor, Role
+from edged.console.api.fields import Body, Identifier, Listed, Password, guarding
+from edged.console.context import Here
+
+router = APIRouter(tags=["operators and tokens"])
+_OPERATORS, _TOKENS = guarding("operators"), guarding("tokens")
+
+
+class NewToken(Body):
+    name: Identifier
+    role: Role
+
+
+class NewOperator(NewToken):
+    password: Password
+
+
+class OperatorChange(Body):
+    role: Role | None = None
+    password: Password | None = None
+
+
+@router.get("/operators")
+def list_operators(site: Here) -> Listed[Actor]:
+    return Listed(version=edits.version_of(site, "operators"), items=operators.listing(site, "operator"))
+
+
+@router.post("/operators", status_code=204)
+def add_operator(site: Here, body: NewOperator) -> None:
+    operators.add(site, body.name, body.role, body.password)
+
+
+@router.patch("/operators/{name}", status_code=204, dependencies=_OPERATORS)
+def change_operator(site: Here, name: str, body: OperatorChange) -> None:
+    """It ends their logins, even with nothing to change."""
+    operators.change(site, name, body.role, body.password)
+
+
+@router.delete("/operators/{name}", status_code=204, dependencies=_OPERATORS)
+def remove_operator(site: Here, name: str) -> None:
+    operators.remove(site, name)
+
+
+@router.get("/tokens")
+def list_tokens(site: Here) -> Listed[Actor]:
+    return Listed(version=edits.version_of(site, "tokens"), items=operators.listing(site, "token"))
+
+
+@router.post("/tokens", status_code=201)
+def add_token(site: Here, body: NewToken) -> dict[str, str]:
+    """The token is shown only this once."""
+    return {"token": operators.add_token(site, body.name, body.role)}
+
+
+@router.delete("/tokens/{name}", status_code=204, dependencies=_TOKENS)
+def revoke_token(site: Here, name: str) -> None:
+    operators.revoke_token(site, name)

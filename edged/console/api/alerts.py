@@ -1,0 +1,57 @@
+"""Alerts and the heartbeat."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from edged.admin import alerts, edits
+from edged.console.api.fields import Body, Identifier, Listed, Text, guarding
+from edged.console.context import Here
+
+router = APIRouter(tags=["alerts"])
+Url = Annotated[str, Field(min_length=1, max_length=2000)]
+_GUARDED = guarding("alerts")
+
+
+class NewAlert(Body):
+    name: Identifier
+    url: Url
+    alarms: list[Text] = []
+
+
+class HeartbeatAddress(Body):
+    url: Url | None
+
+
+class Alerts(Listed[alerts.ChannelRecord]):
+    heartbeat: bool
+
+
+@router.get("/alerts")
+def list_alerts(site: Here) -> Alerts:
+    return Alerts(
+        version=edits.version_of(site, "alerts"),
+        items=alerts.listing(site),
+        heartbeat=alerts.has_heartbeat(site),
+    )
+
+
+@router.post("/alerts", status_code=204)
+def add_alert(site: Here, body: NewAlert) -> None:
+    alerts.add(site, body.name, body.url, body.alarms)
+
+
+@router.delete("/alerts/{name}", status_code=204, dependencies=_GUARDED)
+def remove_alert(site: Here, name: str) -> None:
+    alerts.remove(site, name)
+
+
+@router.post("/alerts/{name}/test", status_code=204)
+def try_alert(site: Here, name: str) -> None:
+    alerts.send_test(site, name)
+
+
+@router.put("/heartbeat", status_code=204, dependencies=_GUARDED)
+def set_heartbeat(site: Here, body: HeartbeatAddress) -> None:
+    alerts.set_heartbeat(site, body.url)

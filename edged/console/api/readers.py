@@ -1,0 +1,94 @@
+"""Readers: previews, figures, enrolment, and the checks."""
+
+import subprocess
+import sys
+import threading
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field, TypeAdapter
+
+from edged.admin import readers, trends
+from edged.console.api.fields import Body, Items, Named, Text
+from edged.console.context import Here
+from edged.diagnostics.doctor.findings import Finding
+from edged.domain.errors import ConflictError, UnavailableError
+from edged.domain.factors import Trait
+from edged.wire.messages import Enrol, FollowEnrol, Token
+
+router = APIRouter(tags=["readers"])
+_EXAMINING = threading.Lock()
+_DOCTOR_S = 600
+
+
+class Shown(Body):
+    text: Annotated[str, Field(pattern=r"^[0-9]{1,16}$")]
+
+
+class NewEnrolment(Body):
+    person: Text
+    trait: Trait
+    consent: bool
+    reader: Text | None = None
+    label: Text | None = None
+    duress: bool = False
+
+
+class Following(Body):
+    enrolment: Token
+    reader: Text
+    cancel: bool = False
+
+
+@router.post("/readers/{reader}/preview")
+def preview(site: Here, reader: Named, stages: bool = False) -> readers.Glimpse:
+    """What the reader sees now, with the hand or face that was found drawn in. It is audited.
+
+    With `stages`, every stage of the last picture that it read while it was being previewed.
+    """
+    return readers.preview(site, reader, stages=stages)
+
+
+@router.get("/readers/{reader}/trend")
+def trend(
+    site: Here, reader: Named, days: Annotated[int, Query(ge=1, le=trends.DAYS)] = trends.DAYS
+) -> Items[trends.Day]:
+    """Quality, retries and time to a verdict, by the day and up to today."""
+    return Items(items=trends.of_reader(site, reader, days))
+
+
+@router.post("/readers/{reader}/simulate", status_code=204)
+def simulate(site: Here, reader: Named, body: Shown) -> None:
+    """Shows a simulated reader a card's number, a PIN, or the generated finger or hand of that number."""
+    readers.simulate(site, reader, body.text)
+
+
+@router.post("/enrolments", status_code=201)
+def start_enrolment(site: Here, body: NewEnrolment) -> readers.Enrolling:
+    return readers.start_enrolment(site, Enrol(**body.model_dump(exclude={"consent"})), consent=body.consent)
+
+
+@router.post("/enrolments/follow")
+def follow_enrolment(site: Here, body: Following) -> readers.EnrolmentNews:
+    """Ask each second until `done`: an enrolment that nobody follows is cancelled."""
+    return readers.follow_enrolment(
+        site, FollowEnrol(enrolment=body.enrolment, cancel=body.cancel), body.reader
+    )
+
+
+@router.post("/doctor")
+def doctor(site: Here) -> Items[Finding]:
+    """Runs `edged doctor`, in a process of its own because it loads the matchers."""
+    readers.announce_checks(site)
+    if not _EXAMINING.acquire(blocking=False):
+        raise ConflictError("the checks are running already", "Wait for them to end")
+    try:
+        command = [sys.executable, "-m", "edged", "doctor", "--json", "--watch=1", f"--site={site.folder}"]
+        lines = subprocess.run(command, capture_output=True, timeout=_DOCTOR_S).stdout.splitlines()
+    except subprocess.TimeoutExpired:
+        lines = []
+    finally:
+        _EXAMINING.release()
+    if not lines:
+        raise UnavailableError("the checks did not finish", "Run `edged doctor` on the box")
+    return Items(items=list(map(TypeAdapter(Finding).validate_json, lines)))

@@ -1,0 +1,35 @@
+"""The reports."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+
+from edged.admin import report_pages
+from edged.admin.report_pages import Report
+from edged.console import apart, jobs
+from edged.console.api.fields import Day, PageSize
+from edged.console.api.long_jobs import Download
+from edged.console.context import Here, Shared
+
+router = APIRouter(tags=["history"])
+
+
+async def _report(report: report_pages.Name, day: Day = None, door: str = "") -> Report:
+    return Report(report, day, door)
+
+
+Chosen = Annotated[Report, Depends(_report)]
+
+
+@router.get("/reports/{report}.csv", response_class=Download)
+def export_report(site: Here, chosen: Chosen) -> Response:
+    site.actor.check("see people")
+    return Download(apart.run(site, jobs.export_report, chosen), f"{chosen.name}.csv")
+
+
+@router.get("/reports/{report}")
+def show_report(
+    site: Here, console: Shared, chosen: Chosen, cursor: str = "", limit: PageSize = 100
+) -> report_pages.ReportPage:
+    """`attendance` takes a day, and `access` a door."""
+    return report_pages.page(site, console.directory, chosen, cursor, limit)

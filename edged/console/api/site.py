@@ -1,0 +1,116 @@
+"""Backups, the keys of doors and observers, and a fleet's boxes."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from fastapi import APIRouter, Response
+from pydantic import model_validator
+
+from edged.admin import backup, edits, keys, lookout, records
+from edged.console import apart, jobs
+from edged.console.api.fields import Body, Listed, Name, Text, guarding
+from edged.console.api.long_jobs import Download, saved_as
+from edged.console.context import Here, Shared
+from edged.domain.errors import UnavailableError
+from edged.wire.pairing import Pairing
+
+router = APIRouter(tags=["site"])
+
+
+class NewKey(Body):
+    door: Text | None = None
+    observer: Name | None = None
+    host: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.door is None) == (self.observer is None):
+            raise ValueError("name a door or an observer, and not both")
+        return self
+
+
+@dataclass(frozen=True)
+class KeyRecord:
+    name: str
+    role: str
+    door: str | None
+    created: str
+
+
+@dataclass(frozen=True)
+class Backups:
+    last: str | None  # the last sound one, wherever it was made
+    overdue: bool
+    offered: bool  # whether this console makes them
+
+
+@dataclass(frozen=True)
+class Boxes:
+    items: list[lookout.Box]
+    hub_fault: str | None
+
+
+@router.get("/backups")
+def backups(site: Here, console: Shared) -> Backups:
+    last = backup.last_made(site)
+    return Backups(records.iso(last) if last else None, backup.overdue(last), console.passphrase is not None)
+
+
+@router.post("/backups", response_class=Download)
+def make_backup(site: Here, console: Shared) -> Response:
+    """The whole site in one file, under the passphrase that the console was started with."""
+    site.actor.check("change the site")
+    if console.passphrase is None:
+        raise UnavailableError(
+            "this console has no passphrase for backups", "Start it with a passphrase file"
+        )
+    name = f"edged-{site.wall_clock():%Y%m%d-%H%M}.backup"
+    return Download(apart.run(site, jobs.make_backup, console.passphrase), name)
+
+
+@router.get("/keys")
+def list_keys(site: Here) -> Listed[KeyRecord]:
+    """Those that can connect to the daemon."""
+    version, live = edits.version_of(site, "keys"), (key for key in keys.listing(site) if not key.revoked)
+    return Listed(
+        version=version, items=[KeyRecord(k.name, k.role, k.door, records.iso(k.created)) for k in live]
+    )
+
+
+@router.post("/keys", status_code=201, response_model=Pairing)
+def add_key(site: Here, body: NewKey) -> Response:
+    """A pairing file, given only this once. `host` is the name by which its client finds this box."""
+    site.actor.check("change the site")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "pairing.json")
+        if body.observer:
+            keys.issue(site, body.observer, "observer", file, host=body.host)
+        else:
+            keys.pair(site, body.door or "", file, body.host)
+        return Response(
+            file.read_bytes(), 201, saved_as(f"{body.door or 'observer'}.json"), "application/json"
+        )
+
+
+@router.delete("/keys", status_code=204, dependencies=guarding("keys"))
+def revoke_key(site: Here, name: str) -> None:
+    site.actor.check("change the site")
+    keys.revoke(site, name)
+
+
+@router.get("/boxes")
+def list_boxes(site: Here, console: Shared) -> Boxes:
+    """On an admin box of a fleet, as of a few seconds ago. Elsewhere there are none."""
+    fleet = console.lookout.fleet(site) or lookout.Fleet()
+    return Boxes(fleet.boxes, fleet.fault)
+
+
+@router.delete("/boxes/{box}", status_code=204)
+def revoke_box(site: Here, console: Shared, box: str) -> None:
+    site.may("change the site").replica.membership()
+    from edged.admin import fleet
+
+    fleet.revoke(site, box)
+    console.lookout.look(site)

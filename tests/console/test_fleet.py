@@ -1,0 +1,55 @@
+"""The console of an admin box, with a real hub and another box's daemon."""
+
+from tests.console.serving import Served
+from tests.fleet.conftest import cluster, fleet
+from tests.rig import until
+
+__all__ = ["cluster", "fleet"]
+
+
+def test_an_admin_box_shows_the_fleet_and_says_when_the_hub_is_away(fleet):
+    a, b = fleet.start(require="card"), fleet.add("b", require="card")
+    a.run("person", "add", "Ada", "--card", 7)
+    served = Served(a)
+    admin, technician = served.logged_in("admin"), served.client("technician")
+    b.start()
+
+    def items(path, **query):
+        return admin.get(f"/api/v1/{path}", params=query).raise_for_status().json()["items"]
+
+    def far_door():
+        return {one["name"]: one for one in items("doors")}["b/front"]
+
+    until(lambda: far_door()["state"] == "connected")
+    assert far_door()["readers"]["card0"]["ready"]
+    assert [(one["name"], one["online"]) for one in items("boxes")] == [("a", False), ("b", True)]
+    admin.post("/api/v1/doors/b/front/open").raise_for_status()
+    assert b.door.next().opens
+    granted, words = b.type("card0", "7").decision, "Door b/front was granted to Ada"
+    until(lambda: words in admin.get("/").text)
+    assert words in admin.get("/history?door=b/front").text and words not in admin.get("/history?own=on").text
+    assert "granted to Ada" in admin.get(f"/history/{granted.id}").text
+    assert granted.id in admin.get("/api/v1/events.csv", params={"fleet": True}).text
+    until(lambda: sum(day["granted"] for day in items("use", fleet=True, door="b/front")) == 2)
+    assert "b/front" in technician.get("/").text and "Ada" not in technician.get("/").text
+
+    store = b.site.store
+    store.log(lambda: store.alarms.raise_("forced", door="front"))
+    (alarm,) = until(lambda: [one for one in items("alarms") if one["alarm"] == "forced"])
+    assert "forced" not in technician.get("/").text
+    admin.post(f"/api/v1/alarms/{alarm['id']}/acknowledge").raise_for_status()
+    assert not [one for one in b.alarms() if one["alarm"] == "forced"]
+    admin.put("/api/v1/doors/b/front/lockdown").raise_for_status()
+    assert far_door()["lockdown"]
+    until(lambda: b.status()["doors"]["front"]["lockdown"])
+
+    fleet.proxy.set("cut")
+    assert "only this box" in admin.get("/history").text
+    until(lambda: "The hub is away" in admin.get("/").text)
+    assert "The hub is away" in admin.get("/settings").text and far_door()["state"] == "unknown"
+    assert admin.post("/api/v1/doors/b/front/open").status_code == 503
+    admin.post(f"/api/v1/people/{items('people')[0]['id']}/suspend").raise_for_status()
+    fleet.proxy.set("open")
+    until(lambda: "The hub is away" not in admin.get("/").text)
+    admin.delete("/api/v1/boxes/b").raise_for_status()
+    assert fleet.status()["b"]["state"] == "revoked"
