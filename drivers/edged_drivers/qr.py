@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from edged_drivers.camera.glance import Glance
 from edged_drivers.driver import DeviceFault
 from edged_drivers.events import Entry, Frame
+from edged_drivers.qr_drawing import drawn
 
 GONE_S = 1.0  # out of sight for so long, a code is being shown anew; a shaking hand hides it for less
 RECHECK_S = 0.5  # a lens that comes into focus changes nothing in a thumbnail
 MAX_CHARACTERS = 256
-MODULE_PX = 8
 
 
 class CodeSpotter:
@@ -54,9 +54,7 @@ class CodeSpotter:
 
 def picture(text: str) -> NDArray[np.uint8]:
     """A grey picture of a code, black on white, with the margin that readers need."""
-    zxing = _library()
-    code = zxing.create_barcode(text, zxing.BarcodeFormat.QRCode)
-    return np.array(zxing.write_barcode_to_image(code, scale=MODULE_PX), np.uint8)
+    return np.array(drawn(text), np.uint8)
 
 
 def _library() -> ModuleType:

@@ -2,21 +2,19 @@
 
 import base64
 import io
-import secrets
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from edged.admin import live, people, restricted
+from edged.admin import people, restricted
 from edged.admin.site import Site
 from edged.domain.errors import EdgedError
+from edged.domain.factors import TRAITS
 from edged.domain.people import Enrolled
 from edged.wire.connection import NoAnswerError
-from edged.wire.messages import Enrol, FollowEnrol, Preview, Status, Type
+from edged.wire.messages import Enrol, FollowEnrol, Generate, Preview, Status, Type
 from edged.wire.status import SiteStatus
 
-_STATUS_S = 2.0
+_STATUS_S, _SHOW_S = 2.0, 60.0
 _USABLE, _REFUSED = "#22c55e", "#f59e0b"
 
 
@@ -96,18 +94,10 @@ def follow_enrolment(site: Site, request: FollowEnrol, reader: str) -> Enrolment
 def simulate(site: Site, reader: str, text: str) -> None:
     """Show a simulated reader a card, a PIN, or the generated finger or hand with this number."""
     site.actor.check("diagnose")
-    trait = site.config.reader(reader).trait
-    if trait not in ("finger", "palm"):
-        site.call(Type(reader=reader, text=text), 30.0)
-        return
-    import PIL.Image
-
-    from edged_drivers.simulated import fingers, hands
-
-    draw = fingers.impression if trait == "finger" else hands.impression
-    with tempfile.NamedTemporaryFile(suffix=".png") as file:
-        PIL.Image.fromarray(draw(int(text), secrets.randbelow(1000))).save(file.name, compress_level=1)
-        live.present(site, reader, Path(file.name))
+    drawn = site.config.reader(reader).trait in TRAITS
+    site.call(
+        Generate(reader=reader, subject=int(text)) if drawn else Type(reader=reader, text=text), _SHOW_S
+    )
 
 
 def data_url(png: bytes) -> str:

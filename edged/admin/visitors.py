@@ -13,7 +13,7 @@ from edged.access.snapshot import DoorRules
 from edged.admin import doors, people, tokens
 from edged.admin.site import Site
 from edged.config.box import Config
-from edged.domain.errors import EdgedError
+from edged.domain.errors import EdgedError, UnavailableError
 from edged.domain.factors import Factor
 from edged.domain.people import Limit, Person, Visit, limit_text
 from edged.host import files
@@ -112,14 +112,16 @@ def listing(site: Site, part: slice = slice(None)) -> list[VisitRecord]:
 def _write_code(text: str, path: Path) -> None:
     import PIL.Image
 
-    from edged.admin.faults import device_faults
-    from edged_drivers import qr
+    from edged_drivers.qr_drawing import drawn
 
     if path.suffix.lower() != ".png":
         raise EdgedError(f"{path} is not the name of a PNG file", "Give one that ends in .png")
     png = io.BytesIO()
-    with device_faults():
-        PIL.Image.fromarray(qr.picture(text)).save(png, "PNG")
+    try:
+        pixels = drawn(text)
+    except ImportError:
+        raise UnavailableError("QR codes need zxing-cpp", "Install edged with its extra `qr`") from None
+    PIL.Image.frombytes("L", (pixels.nbytes // len(pixels), len(pixels)), pixels.tobytes()).save(png, "PNG")
     files.write_private(path, png.getvalue())
 
 

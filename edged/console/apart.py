@@ -47,6 +47,10 @@ def run(site: Site, job: Job[T], order: T) -> Generator[bytes, None, None]:
     return chunks
 
 
+def result(site: Site, job: Job[T], order: T) -> bytes:
+    return b"".join(run(site, job, order))
+
+
 def _from_child(site: Site, job: Job[T], order: T) -> Generator[bytes, None, None]:
     if not _SLOTS.acquire(blocking=False):
         raise TooOftenError(f"{MOST_AT_ONCE} long jobs are running already", "Try again when one has ended")

@@ -13,9 +13,11 @@ from edged.admin import enrolling, operators, people, rules, setup
 from edged.admin.site import Site
 from edged.console import server
 from edged.diagnostics.demo import paired_door, running_daemon
+from edged.domain.factors import Trait
 from edged_drivers.simulated import fingers, hands
 
 _GROUPS = (("staff",), ("staff", "lab"), ("cleaners",))  # of generated persons 1, 2 and 3
+_TRAITS: tuple[Trait, ...] = ("finger", "palm")
 _TAKES = 4
 
 
@@ -47,11 +49,15 @@ def _site(folder: Path) -> Site:
     rules.allow(site, "cleaners", "front", "mon-fri 18:00-22:00; sat 08:00-12:00", False)
     for number, groups in enumerate(_GROUPS, 1):
         person = people.add(site, f"Person {number}", groups=groups, cards=[number])
-        for trait in ("finger", "palm"):
-            draw = fingers.impression if trait == "finger" else hands.impression
-            paths = [folder / f"{take}.png" for take in range(_TAKES)]
-            for take, path in enumerate(paths):
-                PIL.Image.fromarray(draw(number, take)).save(path, compress_level=1)
+        for trait in _TRAITS:
             who = enrolling.subject(site, person.id)
-            enrolling.from_files(site, who, trait, enrolling.Pictures(paths), lambda _: None)
+            enrolling.from_files(site, who, trait, generated(folder, trait, number, _TAKES), lambda _: None)
     return site
+
+
+def generated(folder: Path, trait: Trait, subject: int, takes: int) -> enrolling.Pictures:
+    draw = fingers.impression if trait == "finger" else hands.impression
+    paths = [folder / f"{take}.png" for take in range(takes)]
+    for take, path in enumerate(paths):
+        PIL.Image.fromarray(draw(subject, take)).save(path, compress_level=1)
+    return enrolling.Pictures(paths)

@@ -1,4 +1,4 @@
-"""Work that grows with the site or loads the matchers, for `apart` to run. Each job yields its answer."""
+"""Work that grows with the site or loads a large library, for `apart` to run. Each job yields its answer."""
 
 import functools
 import tempfile
@@ -9,7 +9,18 @@ from pathlib import Path
 from pydantic import Base64Bytes, BaseModel, ConfigDict
 from pydantic_core import to_json
 
-from edged.admin import audit, backup, directory, edits, explain, report_pages, reports, rules, staff_import
+from edged.admin import (
+    alerts,
+    audit,
+    backup,
+    directory,
+    edits,
+    explain,
+    report_pages,
+    reports,
+    rules,
+    staff_import,
+)
 from edged.admin.audit import Filter
 from edged.admin.site import Site
 from edged.admin.staff_list import DateOrder
@@ -91,6 +102,16 @@ def remove_group(site: Site, order: tuple[str, str | None]) -> Iterator[bytes]:
 
 def passages(site: Site, order: str) -> Iterator[bytes]:
     yield to_json(explain.passages(site, directory.person(site, order), None))
+
+
+def add_alert(site: Site, order: tuple[str, str, list[str]]) -> Iterator[bytes]:
+    alerts.add(site, *order)
+    yield b""
+
+
+def try_alert(site: Site, order: str) -> Iterator[bytes]:
+    alerts.send_test(site, order)
+    yield b""
 
 
 def export_log(site: Site, order: tuple[Filter, bool]) -> Iterator[bytes]:

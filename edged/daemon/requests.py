@@ -42,6 +42,7 @@ class Requests:
             messages.Open: self._open,
             messages.Reset: self._reset,
             messages.Present: lambda request, _: simulation.present(self._core, request),
+            messages.Generate: lambda request, _: simulation.generate(self._core, request),
             messages.Type: lambda request, _: simulation.type_(self._core, request),
             messages.Fault: self._fault,
             messages.LastCard: self._last_card,

@@ -1,6 +1,7 @@
 """Requests that work a simulated device."""
 
 import base64
+import secrets
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from edged.daemon.core import Core
 from edged.daemon.drivers import Simulator
 from edged.domain.errors import EdgedError, NotFoundError, UnavailableError
 from edged.domain.factors import as_trait
-from edged.traits.base import grey
+from edged.traits.base import Image, grey
 from edged.wire import messages
 from edged_drivers.simulated.camera import SimulatedCamera
 from edged_drivers.simulated.keyboard import SimulatedKeyboard
@@ -17,16 +18,10 @@ from edged_drivers.simulated.scanner import SimulatedScanner
 
 _PRESENT_S = 45.0
 _TYPE_S = 10.0
+_TAKES = 1000  # of one generated finger or hand
 
 
 def present(core: Core, request: messages.Present) -> None:
-    simulator = _simulator(core, request.reader)
-    if not isinstance(simulator, SimulatedScanner | SimulatedCamera):
-        raise EdgedError(
-            f"reader {request.reader} takes no pictures", "Give it a card or a PIN", "simulate type"
-        )
-    if trait := as_trait(core.config.reader(request.reader).trait):
-        core.matchers.roster(trait)
     try:
         pixels = np.frombuffer(base64.b64decode(request.pixels), np.uint8)
         image = pixels.reshape((request.height, request.width, 3)[: 2 if request.channels == 1 else 3]).copy()
@@ -34,14 +29,31 @@ def present(core: Core, request: messages.Present) -> None:
         raise EdgedError(
             "`pixels` does not hold width x height x channels bytes in base64", "Correct it"
         ) from None
+    _show(core, request.reader, image)
+
+
+def generate(core: Core, request: messages.Generate) -> None:
+    from edged_drivers.simulated import fingers, hands
+
+    trait = core.config.reader(request.reader).trait
+    if trait not in ("finger", "palm"):
+        raise EdgedError(f"no {trait} can be generated", "Give a picture of one", "simulate present")
+    draw = fingers.impression if trait == "finger" else hands.impression
+    _show(core, request.reader, draw(request.subject, secrets.randbelow(_TAKES)))
+
+
+def _show(core: Core, reader: str, image: Image) -> None:
+    simulator = _simulator(core, reader)
+    if not isinstance(simulator, SimulatedScanner | SimulatedCamera):
+        raise EdgedError(f"reader {reader} takes no pictures", "Give it a card or a PIN", "simulate type")
+    if trait := as_trait(core.config.reader(reader).trait):
+        core.matchers.roster(trait)
     read = simulator.present(grey(image) if isinstance(simulator, SimulatedScanner) else image).wait(
         _PRESENT_S
     )
-    check_ready(core, request.reader)
+    check_ready(core, reader)
     if not read:
-        raise UnavailableError(
-            f"reader {request.reader} did not read the picture", "Find the cause", "doctor"
-        )
+        raise UnavailableError(f"reader {reader} did not read the picture", "Find the cause", "doctor")
 
 
 def type_(core: Core, request: messages.Type) -> None:

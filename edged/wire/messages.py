@@ -91,6 +91,14 @@ class Present(Request):
     pixels: str  # base64, a byte for each channel, row after row
 
 
+class Generate(Request):
+    """Shows a simulated scanner or camera the generated finger or hand that has this number."""
+
+    type: Literal["generate"] = "generate"
+    reader: Name
+    subject: Annotated[int, Field(ge=0, lt=10**16)]
+
+
 class Type(Request):
     """A card or a PIN for a simulated reader."""
 
@@ -250,6 +258,7 @@ ToDaemon = (
     | Open
     | Reset
     | Present
+    | Generate
     | Type
     | LastCard
     | Fault

@@ -276,7 +276,9 @@ def test_an_operator_changes_their_password_and_searches_by_keyboard(demo, log_i
     page = log_in("own")
     page.goto("/account")
     page.get_by_label("Current password").focus()
-    page.keyboard.type(f"{PASSWORD}\tanother long one\tanother wrong one\n")
+    for text, key in ((PASSWORD, "Tab"), ("another long one", "Tab"), ("another wrong one", "Enter")):
+        page.keyboard.type(text)
+        page.keyboard.press(key)
     expect(page.get_by_role("alert")).to_contain_text("differ")
     page.get_by_label("again").fill("another long one")
     page.keyboard.press("Enter")

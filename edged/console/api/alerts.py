@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from edged.admin import alerts, edits
+from edged.console import apart, jobs
 from edged.console.api.fields import Body, Identifier, Listed, Text, guarding
 from edged.console.context import Here
 
@@ -39,7 +40,8 @@ def list_alerts(site: Here) -> Alerts:
 
 @router.post("/alerts", status_code=204)
 def add_alert(site: Here, body: NewAlert) -> None:
-    alerts.add(site, body.name, body.url, body.alarms)
+    site.actor.check("change the site")
+    apart.result(site, jobs.add_alert, (body.name, body.url, body.alarms))
 
 
 @router.delete("/alerts/{name}", status_code=204, dependencies=_GUARDED)
@@ -49,7 +51,8 @@ def remove_alert(site: Here, name: str) -> None:
 
 @router.post("/alerts/{name}/test", status_code=204)
 def try_alert(site: Here, name: str) -> None:
-    alerts.send_test(site, name)
+    site.actor.check("change the site")
+    apart.result(site, jobs.try_alert, name)
 
 
 @router.put("/heartbeat", status_code=204, dependencies=_GUARDED)

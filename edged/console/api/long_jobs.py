@@ -15,7 +15,7 @@ _FEW_PEOPLE = 2000  # a job on this many takes less time than a new process does
 def result(site: Site, job: apart.Job[apart.T], order: apart.T, *, small: bool = True) -> bytes:
     """A small order on a small site is done in this process."""
     here = small and site.store.people.count() <= _FEW_PEOPLE
-    return b"".join(job(site, order) if here else apart.run(site, job, order))
+    return b"".join(job(site, order)) if here else apart.result(site, job, order)
 
 
 class Download(StreamingResponse):

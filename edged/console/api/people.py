@@ -140,7 +140,7 @@ def passages(site: Here, person: str) -> Items[explain.Explanation]:
     try:
         return Items(items=explain.passages_by_daemon(site, directory.person(site, person)))
     except NoAnswerError:
-        answer = b"".join(apart.run(site, jobs.passages, person))
+        answer = apart.result(site, jobs.passages, person)
         return Items(items=TypeAdapter(list[explain.Explanation]).validate_json(answer))
 
 

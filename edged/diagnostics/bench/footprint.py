@@ -38,9 +38,14 @@ def measure(site: Site, pictures: Mapping[Trait, Path], progress: Progress) -> d
                 raise ended(log)
         finally:
             daemon.kill()
+    return {"ready_s": ready_s, "start_s": ready_s} | memory(status)
+
+
+def memory(status: str) -> dict[str, float]:
+    """From the text of a process's /proc/PID/status."""
     fields = dict(line.split(":", 1) for line in status.splitlines())
     rss_mb, peak_mb = (round(int(fields[name].split()[0]) * 1024 / 1e6, 1) for name in ("VmRSS", "VmHWM"))
-    return {"ready_s": ready_s, "start_s": ready_s, "rss_mb": rss_mb, "peak_rss_mb": peak_mb}
+    return {"rss_mb": rss_mb, "peak_rss_mb": peak_mb}
 
 
 def _ready(site: Site) -> bool:

@@ -1,0 +1,51 @@
+"""`edged measure console`"""
+
+from typing import Annotated, Any
+
+import typer
+
+from edged.cli.commands.measure import group
+from edged.cli.options import JsonOption
+from edged.cli.output import print_json, print_table, progress
+from edged.domain.errors import EdgedError
+from edged.host.signals import stop_on_signal
+
+app = typer.Typer()
+
+
+@group.command()
+def console(
+    people: Annotated[int, typer.Option(min=1, max=200_000)] = 100_000,
+    rows: Annotated[int, typer.Option(min=1, max=10_000_000, help="In the audit log.")] = 1_000_000,
+    rounds: Annotated[int, typer.Option(min=1, max=20, help="How often each request is made.")] = 9,
+    json: JsonOption = False,
+) -> None:
+    """Time the pages, the API and the live events on a temporary site. Yours is not touched."""
+    stop = stop_on_signal()
+    from edged.console.bench import run
+
+    with progress() as shown:
+
+        def step(stage: str, done: int, total: int) -> None:
+            if stop.is_set():
+                raise EdgedError("the bench was interrupted", "Nothing of it is left")
+            shown(stage, done, total)
+
+        result = run.run(people, rows, rounds, step, stop)
+    print_json(result) if json else _show(result, run.PAGES)
+
+
+def _show(result: dict[str, Any], pages: int) -> None:
+    slowest_first = sorted(result["requests"].items(), key=lambda item: -item[1]["median_ms"])
+    print(f"People: {result['people']:,}. Audit rows: {result['rows']:,}.\n")
+    print_table(("request", "median ms", "most ms"), ((name, *one.values()) for name, one in slowest_first))
+    print()
+    print_table(("long job", "s"), result["jobs_s"].items())
+    print(
+        "\nThe console is ready in {ready_s:.1f} s, and has outlined the log after {outlined_s:.1f} s.\n"
+        "The first list of people takes {first_list_ms:.0f} ms.\n"
+        "A touch reaches the last of {pages} pages in {touch_to_page_ms:.0f} ms "
+        "(p99 {touch_to_page_p99_ms:.0f}), which is {verdict_to_page_ms:.0f} ms after its verdict.\n"
+        "A verdict takes {verdict_ms:.1f} ms, and {watched_verdict_ms:.1f} ms with those pages open.\n"
+        "Resident memory: {rss_mb:.0f} MB, and {peak_rss_mb:.0f} MB at most.".format(**result, pages=pages)
+    )
