@@ -2,18 +2,25 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Callable, Iterator
 
+from anyio import CapacityLimiter
+
+from edged.admin import history
+from edged.admin.site import Site
 from edged.store.database import DatabaseError
 
-_POLL_S = 0.05
+_POLL_S = 0.025
 
 
 class Feed:
-    """For the event loop alone. It polls only while someone listens."""
+    """For the event loop, but `text` is for a thread that has the `turn`. It polls while someone listens."""
 
     def __init__(self, last_seq: Callable[[], int]) -> None:
         self.listeners = 0
+        self.turn = CapacityLimiter(1)
+        self._worded: tuple[tuple[int, int], tuple[str, int]] | None = None
         self._last_seq = last_seq
         self.last = 0
         self._grown = asyncio.Event()
@@ -37,6 +44,15 @@ class Feed:
                     await self._grown.wait()
         return self.last > seq
 
+    def text(self, site: Site, after: int, end: int) -> tuple[str, int]:
+        """The next rows as server-sent events, and the last one's number. Streams in step share them."""
+        site.actor.check("see history")
+        if self._worded is None or self._worded[0] != (after, end):
+            entries = history.following(site, after)
+            text = "".join(f"id: {one.seq}\ndata: {json.dumps(vars(one))}\n\n" for one in entries)
+            self._worded = (after, end), (text, entries[-1].seq if entries else after)
+        return self._worded[1]
+
     async def _poll(self) -> None:
         while self.listeners:
             with contextlib.suppress(DatabaseError):
@@ -45,3 +61,4 @@ class Feed:
                     self._grown.set()
                     self._grown.clear()
             await asyncio.sleep(_POLL_S)
+        self._worded = None  # it holds names

@@ -172,6 +172,7 @@ def report(request: Request, site: Here, console: Shared, chosen: Chosen, cursor
         request,
         "report",
         report=chosen,
+        fleet=console.lookout.fleet(site),
         page=page,
         columns=[one.name for one in fields(report_pages.ROWS[chosen.name])],
         more=request.url.include_query_params(cursor=page.next).query,

@@ -12,9 +12,11 @@ from edged.admin import backup, operators
 from edged.admin.site import Site
 from edged.console import certificates
 from edged.domain.errors import EdgedError, UnavailableError
+from edged.host import memory
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MAX_CONNECTIONS = 256
+_CACHE_BYTES = 4 * 2**20
 _UNREAD_MS = 60_000  # a client that takes none of its answer for this long is dropped
 
 
@@ -36,6 +38,7 @@ def serve(
 ) -> None:
     """Until SIGINT or SIGTERM. With a passphrase, it hands out backups."""
     check_installed()
+    memory.give_back_freed()
     import uvicorn
 
     from edged.console.app import build
@@ -79,6 +82,7 @@ def serve(
         raise EdgedError(f"{certificate} is not a certificate with its key", "Give both, as PEM") from None
     if certificate:
         say(f"The certificate's SHA-256 fingerprint is {certificates.fingerprint(certificate)}.")
+    site.store.limit_caches(_CACHE_BYTES)
     console.start()
     compile_all()
     shown = f"[{hosts[0]}]" if ":" in hosts[0] else hosts[0]

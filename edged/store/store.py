@@ -205,6 +205,10 @@ class Store:
     def set_note(self, name: str, value: float | str | None) -> None:
         self._log.put(f"note/{name}", value)
 
+    def limit_caches(self, most_bytes: int) -> None:
+        """For the whole process, in which each thread's connections would otherwise keep 4 MB."""
+        self._db.value(f"PRAGMA soft_heap_limit = {most_bytes:d}")
+
     def keep_reserve(self) -> None:
         reserve.top_up(self._log)
 

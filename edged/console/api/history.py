@@ -1,15 +1,13 @@
 """The audit log: pages of it, its live stream, its export, and its counts by the day."""
 
-import json
 from collections.abc import AsyncIterator
-from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
-from starlette.concurrency import run_in_threadpool
 
 from edged.admin import audit, explain, history, people, usage
 from edged.admin.audit import Filter
@@ -105,8 +103,8 @@ def stream(
 
 
 async def _rows(request: Request, console: Console, site: Site, after: int) -> AsyncIterator[str]:
-    def fetch(seq: int) -> list[history.Entry] | None:
-        return history.following(site, seq) if console.caller(request) == request.state.caller else None
+    def fetch(seq: int, end: int) -> tuple[str, int] | None:
+        return console.feed.text(site, seq, end) if console.caller(request) == request.state.caller else None
 
     with console.feed.listening():
         yield f"retry: 1000\nid: {after}\n\n"
@@ -116,12 +114,12 @@ async def _rows(request: Request, console: Console, site: Site, after: int) -> A
                 if await console.feed.beyond(seen, _WAIT_S) or console.stopping():
                     break
             end = console.feed.last
-            entries = await run_in_threadpool(fetch, after)
-            if entries is None:  # the login or token has ended
+            fetched = await to_thread.run_sync(fetch, after, end, limiter=console.feed.turn)
+            if fetched is None:  # the login or token has ended
                 return
-            yield "".join(f"id: {one.seq}\ndata: {json.dumps(asdict(one))}\n\n" for one in entries) or ":\n\n"
-            after = entries[-1].seq if entries else after
-            seen = after if entries else max(after, end)  # a damaged last row is not asked for without end
+            text, after = fetched
+            yield text or ":\n\n"
+            seen = after if text else max(after, end)  # a damaged last row is not asked for without end
 
 
 @router.get("/decisions/{decision}")
