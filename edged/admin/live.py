@@ -34,8 +34,8 @@ def enrol(site: Site, request: Enrol, say: Callable[[str], None], stop: threadin
     raise EdgedError("the enrolment was cancelled, and nothing was saved", "Start it again when ready")
 
 
-def present(site: Site, reader: str, path: Path) -> None:
-    """Lay a picture on a simulated device, and return once it has been read."""
+def present(site: Site, reader: str, path: Path) -> dict[str, float]:
+    """Lay a picture on a simulated device, and wait until it is read. Returns the times of docs/wire.md."""
     import PIL.Image
 
     from edged.host.images import read_image
@@ -51,7 +51,7 @@ def present(site: Site, reader: str, path: Path) -> None:
     picture.thumbnail((MAX_PICTURE_SIDE if grey else _MAX_COLOUR_SIDE,) * 2)
     pixels = base64.b64encode(picture.tobytes()).decode()
     width, height = picture.size
-    site.call(
+    return site.call(
         Present(reader=reader, width=width, height=height, channels=1 if grey else 3, pixels=pixels),
         _PRESENT_S,
     )

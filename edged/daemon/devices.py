@@ -44,6 +44,7 @@ class Device:
         self.latest: Frame | None = None
         self.last_read: Frame | None = None  # of the last capture, on the same terms
         self.answered = threading.Event()  # set after each reading
+        self.timing: dict[str, float] = {}  # when the last reading came from the driver, and when it was read
         self.simulator: drivers.Simulator | None = None
         self._first, self._config = next(iter(readers.items()))
         self._names: dict[Factor, str] = {one.trait: name for name, one in readers.items()}
@@ -98,6 +99,7 @@ class Device:
         elif read := self._read(event):
             if self.latest and isinstance(read[1], Capture):
                 self.last_read = read[1].frame
+            self.timing = {"delivered_s": self.alive_s, "read_s": time.monotonic()}
             self._on_reading(*read)
             self.answered.set()
             if isinstance(self.simulator, SimulatedScanner | SimulatedCamera):

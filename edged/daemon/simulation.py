@@ -21,7 +21,7 @@ _TYPE_S = 10.0
 _TAKES = 1000  # of one generated finger or hand
 
 
-def present(core: Core, request: messages.Present) -> None:
+def present(core: Core, request: messages.Present) -> dict[str, float]:
     try:
         pixels = np.frombuffer(base64.b64decode(request.pixels), np.uint8)
         image = pixels.reshape((request.height, request.width, 3)[: 2 if request.channels == 1 else 3]).copy()
@@ -29,7 +29,7 @@ def present(core: Core, request: messages.Present) -> None:
         raise EdgedError(
             "`pixels` does not hold width x height x channels bytes in base64", "Correct it"
         ) from None
-    _show(core, request.reader, image)
+    return _show(core, request.reader, image)
 
 
 def generate(core: Core, request: messages.Generate) -> None:
@@ -42,7 +42,7 @@ def generate(core: Core, request: messages.Generate) -> None:
     _show(core, request.reader, draw(request.subject, secrets.randbelow(_TAKES)))
 
 
-def _show(core: Core, reader: str, image: Image) -> None:
+def _show(core: Core, reader: str, image: Image) -> dict[str, float]:
     simulator = _simulator(core, reader)
     if not isinstance(simulator, SimulatedScanner | SimulatedCamera):
         raise EdgedError(f"reader {reader} takes no pictures", "Give it a card or a PIN", "simulate type")
@@ -54,6 +54,7 @@ def _show(core: Core, reader: str, image: Image) -> None:
     check_ready(core, reader)
     if not read:
         raise UnavailableError(f"reader {reader} did not read the picture", "Find the cause", "doctor")
+    return {"arrived_s": simulator.arrived_s} | core.devices[reader].timing
 
 
 def type_(core: Core, request: messages.Type) -> None:

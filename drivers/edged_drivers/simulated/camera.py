@@ -74,6 +74,7 @@ class SimulatedCamera:
 
     def __init__(self, background: Picture | None = None, *, patience_s: float = 10.0) -> None:
         self.background = background
+        self.arrived_s = 0.0  # when the last hand or face came to rest, by time.monotonic
         self.faults = Faults()
         self.lock = threading.Condition()
         self.stream: Stream | None = None
@@ -131,6 +132,7 @@ class SimulatedCamera:
                 self._line.leave()
                 return None, 1.0
             act = self._act = Act(act.subject, list(PHASES)[list(PHASES).index(act.phase) + 1], now_s)
+            self.arrived_s = now_s if act.phase == "holding" else self.arrived_s
         if act.frames == 0:
             self._line.extend_patience()
         act.frames += 1

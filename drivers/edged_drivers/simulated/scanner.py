@@ -43,6 +43,7 @@ class SimulatedScanner(Descriptors):
     ) -> None:
         super().__init__(unit or Unit())
         self.frame_s = frame_s
+        self.arrived_s = 0.0  # when the last finger landed, by time.monotonic
         self.transfers = 0
         self.claimed = False
         self._faults = Faults()
@@ -113,7 +114,7 @@ class SimulatedScanner(Descriptors):
         if firmware.mode == Mode.AWAIT_LIFT or (firmware.mode == Mode.AWAIT_FINGER and not resting):
             self._lift()
         if firmware.mode == Mode.AWAIT_FINGER and firmware.finger is None and self._line.first:
-            self._landed = True
+            self._landed, self.arrived_s = True, time.monotonic()
             self._line.extend_patience()
             firmware.set_finger(self._line.first.picture)
             if self._faults.spend("quick_tap"):

@@ -1,5 +1,6 @@
 """`edged bench`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,14 @@ from edged.host.signals import stop_on_signal
 app = typer.Typer()
 
 Pictures = Annotated[Path | None, typer.Option(metavar="DIR", help="Real pictures, as DIR/subject/image.")]
+_TO_LOCK = {
+    "total": "from {trait} to lock",
+    "device": "  {device}",
+    "reading": "  reading the picture",
+    "deciding": "  search and rules",
+    "delivery": "  audit row, wire and client",
+}
+_DEVICE = {"finger": "the scanner's frame", "palm": "holding still"}
 
 
 @app.command()
@@ -22,6 +31,7 @@ def bench(
     finger: Pictures = None,
     palm: Pictures = None,
     face: Pictures = None,
+    every_command: Annotated[bool, typer.Option("--every-command", help="Not only the daily ones.")] = False,
     json: JsonOption = False,
     site: Annotated[Path, typer.Option(hidden=True)] = DEFAULT_SITE,
 ) -> None:
@@ -36,7 +46,9 @@ def bench(
                 raise EdgedError("the bench was interrupted", "Nothing of it is left")
             shown(stage, done, total)
 
-        result = run.run(gallery, touches, {"finger": finger, "palm": palm, "face": face}, step)
+        result = run.run(
+            gallery, touches, {"finger": finger, "palm": palm, "face": face}, every_command, step
+        )
     print_json(result) if json else _show(result)
     for trait in run.TRAITS:
         if doubt := figures.doubt(trait, result[trait]["answers"]):
@@ -54,6 +66,7 @@ def _show(result: dict[str, Any]) -> None:
         rows += [_row(title, result[key], "extract")] if result[key] else []
     rows.append(_row("contourlet, 256x256", result["contourlet"], "decompose", "wavedec2"))
     rows.append(_row("pywt.wavedec2", result["contourlet"], "wavedec2"))
+    rows += _rows_of_use(result)
     print(f"People: {result['gallery']:,}. Cores: {result['cores']} ({result['machine']}).\n")
     print_table(("work", "median ms", "p99 ms", "ratio", "p99 ratio", "to"), rows)
     print()
@@ -73,6 +86,16 @@ def _show(result: dict[str, Any]) -> None:
         print("For ratios to NBIS, run `pip install nbis-py`.")
     if not result["face"]:
         print("To time faces too, run `edged models fetch`.")
+
+
+def _rows_of_use(result: dict[str, Any]) -> Iterator[tuple[str | None, ...]]:
+    for trait, way in result["to_lock"].items():
+        for part, title in _TO_LOCK.items() if way else ():
+            yield _row(title.format(trait=trait, device=_DEVICE[trait]), way, part)
+    for name, figures in result["commands"].items():
+        yield _row(f"edged {name}", figures, "run", "NBIS")
+    for name, figures in result["calls"].items():
+        yield _row(name, figures, "call")
 
 
 def _row(title: str, figures: dict[str, Any], work: str, unit: str = "") -> tuple[str | None, ...]:

@@ -3,12 +3,13 @@
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from edged.admin import live
 from edged.admin.site import Site
+from edged.diagnostics.bench.figures import Figures
 from edged.diagnostics.bench.worker import ended
 from edged.domain.factors import Trait
 from edged.domain.progress import Progress
@@ -18,7 +19,10 @@ from edged.wire.messages import Status, WireError
 _STAGE = "starting the daemon"
 
 
-def measure(site: Site, pictures: Mapping[Trait, Path], progress: Progress) -> dict[str, float]:
+def measure(
+    site: Site, pictures: Mapping[Trait, Path], progress: Progress, then: Callable[[], Figures]
+) -> Figures:
+    """`then` takes further figures while the daemon still runs."""
     command = [sys.executable, "-m", "edged", "run", "--site", str(site.folder)]
     log, started_s = site.folder / "daemon.log", time.perf_counter()
     with log.open("w") as errors, subprocess.Popen(command, stdout=errors, stderr=errors) as daemon:
@@ -36,9 +40,10 @@ def measure(site: Site, pictures: Mapping[Trait, Path], progress: Progress) -> d
             status = Path(f"/proc/{daemon.pid}/status").read_text()
             if daemon.poll() is not None:
                 raise ended(log)
+            further = then()
         finally:
             daemon.kill()
-    return {"ready_s": ready_s, "start_s": ready_s} | memory(status)
+    return {"ready_s": ready_s, "start_s": ready_s} | memory(status) | further
 
 
 def memory(status: str) -> dict[str, float]:

@@ -15,7 +15,7 @@ import numpy as np
 import pywt
 
 from edged.admin.site import Site
-from edged.diagnostics.bench import crowd, figures, footprint, subjects, worker
+from edged.diagnostics.bench import crowd, figures, footprint, subjects, use, worker
 from edged.diagnostics.bench.figures import Figures, Touch
 from edged.diagnostics.bench.subjects import REFERENCES, Cast
 from edged.domain.errors import EdgedError
@@ -36,7 +36,9 @@ _SUSTAINED_S = 2.0
 _FACES = 20
 
 
-def run(gallery: int, touches: int, folders: Mapping[Trait, Path | None], progress: Progress) -> Figures:
+def run(
+    gallery: int, touches: int, folders: Mapping[Trait, Path | None], every_command: bool, progress: Progress
+) -> Figures:
     given = {trait: subjects.given(folder) for trait in TRAITS if (folder := folders[trait])}
     face = _face(folders["face"], touches)
     # /tmp is often in memory, where a durable audit row would cost nothing.
@@ -53,14 +55,16 @@ def run(gallery: int, touches: int, folders: Mapping[Trait, Path | None], progre
             warm_up(methods.load(methods.DEFAULTS[trait]))
         progress("compiling", len(TRAITS), len(TRAITS))
         crowd.build(folder / "site", casts, gallery, progress)
-        result = _measure(folder / "site", casts, touches, progress)
+        result = _measure(folder / "site", casts, touches, every_command, progress)
     for trait in TRAITS:
         result[trait]["pictures"] = "given" if trait in given else "generated"
     box = {"machine": platform.machine(), "cores": len(os.sched_getaffinity(0))}
     return {"gallery": gallery, **result, "face": face, "contourlet": _contourlet(touches), **box}
 
 
-def _measure(site: Path, casts: Mapping[Trait, Cast], rounds: int, progress: Progress) -> Figures:
+def _measure(
+    site: Path, casts: Mapping[Trait, Cast], rounds: int, every_command: bool, progress: Progress
+) -> Figures:
     progress("loading", 0, 1)
     with worker.started(site) as call:
         result: Figures = {"load_s": round(call("load"), 3)}
@@ -77,7 +81,8 @@ def _measure(site: Path, casts: Mapping[Trait, Cast], rounds: int, progress: Pro
             result[trait]["touches_per_s"] = round(call("sustain", {trait: usable[trait]}, seconds), 1)
             result[trait]["enrol_ms"] = _enrol_ms(call, trait, casts[trait].strangers[:_NEWCOMERS])
             progress("crowds and newcomers", done, len(TRAITS))
-    return result | footprint.measure(Site(site), {trait: usable[trait][0] for trait in TRAITS}, progress)
+    in_use = partial(use.measure, Site(site), casts, rounds, unit_ms, every_command, progress)
+    return result | footprint.measure(Site(site), {t: usable[t][0] for t in TRAITS}, progress, in_use)
 
 
 def _take_turns(

@@ -9,6 +9,7 @@ import pytest
 
 from edged.cli.commands import bench as command
 from edged.diagnostics.bench import run
+from edged.recognition.presentations import HOLD_S
 from tests.rig import EDGED, cli, picture
 
 
@@ -55,13 +56,22 @@ def test_bench_gives_every_figure_and_right_answers(result):
     assert result["contourlet"]["decompose_ratio"] > 0 and result["face"]["extract_ms"] > 0
 
 
+def test_bench_times_the_way_to_the_lock_the_commands_and_the_calls(result):
+    finger, palm = result["to_lock"]["finger"], result["to_lock"]["palm"]
+    assert finger["total_ms"] > finger["device_ms"] >= 130  # the simulated scanner's frame
+    assert palm["total_ms"] > palm["device_ms"] >= 1000 * HOLD_S
+    assert all(way[f"{part}_p99_ms"] > 0 for way in (finger, palm) for part in ("reading", "delivery"))
+    assert all(result["commands"][name]["run_ratio"] > 0 for name in ("--help", "status", "person list"))
+    assert result["calls"]["Door, until connected"]["call_ms"] > 0
+
+
 def test_a_wrong_grant_fails_the_bench_after_its_table(result, stop, monkeypatch):
     spoilt = copy.deepcopy(result) | {"face": None, "nbis": None}
     spoilt["palm"]["answers"]["wrong"] = 1
     monkeypatch.setattr(run, "run", lambda *_: spoilt)
     shown = cli("bench")
     assert shown.status == 1 and "the palm door let the wrong person in" in shown.err
-    assert all(part in shown.out for part in ("finger verdict", "edged models fetch", "nbis-py"))
+    assert all(part in shown.out for part in ("finger verdict", "from palm to lock", "edged status", "edged models fetch", "nbis-py"))
 
 
 def test_an_interrupted_bench_leaves_nothing(stop, tmp_path, monkeypatch):
