@@ -18,8 +18,8 @@ from edged.recognition.warm_up import warm_extractors, warm_gallery
 
 def _search(trait: Trait) -> None:
     """On generated templates, so that it need not wait for the extractor's kernels."""
-    people = (distractors_finger if trait == "finger" else distractors_palm).people(1, 0)
-    warm_gallery(methods.load(methods.DEFAULTS[trait]), next(people)[0])
+    template = (distractors_finger if trait == "finger" else distractors_palm).references(0)[0]
+    warm_gallery(methods.load(methods.DEFAULTS[trait]), template)
 
 
 def _extract(*names: str) -> None:

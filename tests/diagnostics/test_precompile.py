@@ -41,7 +41,7 @@ def compile_then_read_a_face(models):
     """Runs in a process of its own, which no other test has warmed."""
     for job in precompile.JOBS:
         job()
-    assert all(".mosaic." in name for name in never_compiled()), never_compiled()
+    assert not never_compiled(), never_compiled()
     if Path(models).is_dir():
         before = {one: one.signatures for one in kernels()}
         os.environ["EDGED_MODELS"] = models

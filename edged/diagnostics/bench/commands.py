@@ -56,6 +56,8 @@ person remove joiner-{n} --yes
 person erase-expired --yes
 person import staff.csv --yes
 group add staff --yes
+operator restrict staff
+operator restrict staff --lift
 rule allow staff front
 rule list
 group list

@@ -71,7 +71,10 @@ def test_a_wrong_grant_fails_the_bench_after_its_table(result, stop, monkeypatch
     monkeypatch.setattr(run, "run", lambda *_: spoilt)
     shown = cli("bench")
     assert shown.status == 1 and "the palm door let the wrong person in" in shown.err
-    assert all(part in shown.out for part in ("finger verdict", "from palm to lock", "edged status", "edged models fetch", "nbis-py"))
+    assert all(
+        part in shown.out
+        for part in ("finger verdict", "from palm to lock", "edged status", "edged models fetch", "nbis-py")
+    )
 
 
 def test_an_interrupted_bench_leaves_nothing(stop, tmp_path, monkeypatch):
