@@ -18,6 +18,8 @@ from edged.store.store import Store
 from edged.traits import DESCRIPTORS
 from edged.traits.base import Method
 
+_UNCOUNTED_SHARE = 0.01  # of the heads; the risk that a door runs is up to twice this much below its limit
+
 
 class Snapshots:
     """Safe on any thread. `prepare` is given each method as it is loaded."""
@@ -99,11 +101,14 @@ class Snapshots:
         return rules
 
     def _head_count(self, factors: FactorSet) -> int:
+        """Counting reads the whole site, so a large one takes each later change for one more head."""
         revision = self._store.changes.revision(*TRAITS, *["person"] * ("pin" in factors))
-        known = self._head_counts.get(factors)
-        if known is None or known[0] != revision:
-            known = self._head_counts[factors] = revision, max(1, self._store.enrolments.head_count(factors))
-        return known[1]
+        counted_at, count = self._head_counts.get(factors, (revision, 0))
+        if count and 0 <= revision - counted_at <= _UNCOUNTED_SHARE * count:
+            return count + revision - counted_at
+        count = max(1, self._store.enrolments.head_count(factors))
+        self._head_counts[factors] = revision, count
+        return count
 
     def _faults(self, config: Config, door: str) -> dict[Factor, EdgedError]:
         faults: dict[Factor, EdgedError] = {}

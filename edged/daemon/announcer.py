@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from edged.access.decision import Outcome
@@ -19,6 +19,7 @@ from edged.wire.messages import Alarm, AlarmCleared, Decision
 log = logging.getLogger(__name__)
 
 Publish = Callable[[Decision | Alarm | AlarmCleared, float], None]
+_NOBODY: Mapping[str, Person] = {}
 _SHOWN_AS = {"pin": "PIN", "qr": "code"}
 
 
@@ -36,15 +37,22 @@ class Announcer:
         reader: str | None,
         outcome: Outcome,
         direction: Direction = "in",
+        people: Mapping[str, Person] = _NOBODY,
         *,
         open_s: float | None = None,
         actor: str | None = None,
     ) -> Decision:
+        """`people` holds the records of those whom the outcome lets in."""
         decided_s = time.monotonic()
-        person = self._store.people.by_id(outcome.person) if outcome.person else None
-        decision = _decision(door, reader, outcome, person, open_s)
+        decision = _decision(door, reader, outcome, people.get(outcome.person or ""), open_s)
+
+        def write() -> None:
+            self._audit(decision, outcome, direction, actor)
+            self._note_passage(outcome, direction, people)
+            self._raise_alarms(decision, outcome)
+
         try:
-            self._store.log(lambda: self._log(decision, outcome, direction, actor))
+            self._store.log(write)
             self.log_failed = False
         except Exception:
             log.exception("the audit log cannot be written, so nobody is let in. Run `edged doctor`.")
@@ -72,7 +80,7 @@ class Announcer:
             for id_ in told.keys() - self.alarms.keys():
                 self._publish(AlarmCleared(id=id_), 0.0)
 
-    def _log(self, decision: Decision, outcome: Outcome, direction: Direction, actor: str | None) -> None:
+    def _audit(self, decision: Decision, outcome: Outcome, direction: Direction, actor: str | None) -> None:
         body = decision.model_dump(
             include={"id", "door", "reader", "outcome", "reason", "simulated", "open_s"}
         )
@@ -90,18 +98,15 @@ class Announcer:
         self._store.audit.append(
             "decision", **{key: value for key, value in body.items() if value is not None}
         )
-        self._note_passage(outcome, direction)
-        self._raise_alarms(decision, outcome)
 
-    def _note_passage(self, outcome: Outcome, direction: Direction) -> None:
+    def _note_passage(self, outcome: Outcome, direction: Direction, people: Mapping[str, Person]) -> None:
         """Whoever is recognised on the way out is outside, whatever the door then did."""
         doorways, came_in = self._store.doorways, outcome.grants and direction == "in"
         for id_ in outcome.enrolments:
             doorways.saw(id_)
         for id_ in filter(None, (outcome.person, outcome.companion)):
             doorways.saw(id_, inside=False if direction == "out" else came_in or None)
-            person = self._store.people.by_id(id_) if came_in else None
-            if person and person.visit and person.visit.one_use:
+            if came_in and (visit := people[id_].visit) and visit.one_use:
                 doorways.use(id_)
 
     def _raise_alarms(self, decision: Decision, outcome: Outcome) -> None:

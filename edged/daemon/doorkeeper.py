@@ -9,6 +9,7 @@ from datetime import datetime
 from edged.access import decision, policy
 from edged.access.decision import DoorState, Outcome
 from edged.access.evidence import Evidence
+from edged.access.snapshot import DoorRules, Snapshot
 from edged.access.throttle import Throttle
 from edged.admin.site import Site
 from edged.admin.snapshots import Snapshots
@@ -42,18 +43,16 @@ class Doorkeeper:
 
     def decide(self, config: Config, name: str, reader: str, reading: Capture | Entry) -> Decision:
         """reading -> evidence -> decision -> audit log -> wire"""
-        door = self._doors[name]
+        door, rules = self._doors[name], config.rules_at(name)
         with door.turn:
-            evidence = self._evidence(config, name, reader, reading)
-            snapshot = self._snapshots.take(
-                config, name, decision.concerned(door.state, evidence, config.rules_at(name))
-            )
+            evidence = self._evidence(config, rules, reader, reading)
+            snapshot = self._snapshots.take(config, name, decision.concerned(door.state, evidence, rules))
             now = self._site.now(config)
             door.state, outcome = decision.step(door.state, evidence, snapshot, now)
-            announced = self._announcer.announce(name, reader, outcome, evidence.direction)
+            announced = self._announcer.announce(name, reader, outcome, evidence.direction, snapshot.people)
             if not door.state.attempt:
                 door.captures.clear()
-            if announced.outcome == "grant" and self._opens_the_day(config, name, evidence, outcome):
+            if announced.outcome == "grant" and _opens_the_day(config, snapshot, evidence, outcome):
                 door.last_entry = now.local
             return announced
 
@@ -75,7 +74,7 @@ class Doorkeeper:
         name = config.door_of(reader)
         return self._doors[name].state.wait_s(reader, time.monotonic(), config.max_delay_s) if name else 0.0
 
-    def _evidence(self, config: Config, name: str, reader: str, reading: Capture | Entry) -> Evidence:
+    def _evidence(self, config: Config, rules: DoorRules, reader: str, reading: Capture | Entry) -> Evidence:
         settings = config.readers[reader]
         taken_s = reading.taken_s if isinstance(reading, Entry) else reading.frame.taken_s
         blank = Evidence(
@@ -85,7 +84,7 @@ class Doorkeeper:
             return self._of_entry(blank, reading)
         if settings.judges_liveness and not reading.live:
             return replace(blank, problem="not_live")
-        return self._of_capture(config, name, blank, reading)
+        return self._of_capture(config, rules, blank, reading)
 
     def _of_entry(self, blank: Evidence, entry: Entry) -> Evidence:
         if entry.text is None:
@@ -93,12 +92,12 @@ class Doorkeeper:
         holders = tokens.holders(self._store, entry.kind, entry.text)
         return replace(blank, matches=holders, card=int(entry.text) if entry.kind == "card" else None)
 
-    def _of_capture(self, config: Config, name: str, blank: Evidence, capture: Capture) -> Evidence:
-        door, rules, matchers = self._doors[name], config.rules_at(name), self._snapshots.matchers
+    def _of_capture(self, config: Config, rules: DoorRules, blank: Evidence, capture: Capture) -> Evidence:
+        door, matchers = self._doors[rules.name], self._snapshots.matchers
         earlier = decision.continued(door.state, blank, rules)
         matches = matching.matches(matchers, capture, earlier, rules.risk)
         evidence = replace(blank, matches=tuple(matches))
-        if trained := matchers.trained.get(config.doors[name].method):
+        if trained := matchers.trained.get(config.doors[rules.name].method):
             door.captures[capture.trait] = capture
             if all(one.factor in door.captures for one in earlier if one.factor in trained.traits):
                 return matching.by_published_method(
@@ -106,12 +105,9 @@ class Doorkeeper:
                 )
         return evidence
 
-    def _opens_the_day(self, config: Config, name: str, evidence: Evidence, outcome: Outcome) -> bool:
-        """A visitor does not, nor does a simulated reader at a door that has a real one."""
-        real = any(not config.readers[reader].simulated for reader in config.doors[name].readers)
-        person = self._store.people.by_id(outcome.person or "")
-        return (
-            evidence.direction == "in"
-            and not (real and outcome.simulated)
-            and bool(person and not person.visit)
-        )
+
+def _opens_the_day(config: Config, snapshot: Snapshot, evidence: Evidence, outcome: Outcome) -> bool:
+    """A visitor does not, nor does a simulated reader at a door that has a real one."""
+    real = any(not config.readers[reader].simulated for reader in config.doors[snapshot.door.name].readers)
+    person = snapshot.people.get(outcome.person or "")
+    return evidence.direction == "in" and not (real and outcome.simulated) and bool(person and not person.visit)
