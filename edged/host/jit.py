@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,8 +74,10 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
     """A cache that a power cut or a full disk can slow down but not break."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own would first import its whole compiler, which cached code does not need."""
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # a cut-off file can raise nearly anything while it is read
             with contextlib.suppress(OSError):
                 self.flush()

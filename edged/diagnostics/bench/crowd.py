@@ -19,6 +19,7 @@ from edged.recognition.roster import Roster
 from edged.store.enrolments import Form
 
 _BATCH = 200  # people in one transaction
+_DRAWN = 500  # each distractor has their own sketch, but anyone's references cost the same to compare with
 _DISTRACTORS: dict[Trait, Distractors] = {"finger": distractors_finger, "palm": distractors_palm}
 
 
@@ -56,5 +57,6 @@ def _entries(roster: Roster, cast: Cast, gallery: int) -> Iterator[dict[Form, li
             )
         yield roster.entries(templates)
     others = _DISTRACTORS[roster.trait]
+    drawn = itertools.cycle(map(others.references, range(_DRAWN)))
     for number in range(gallery - len(cast.regulars)):
-        yield {roster.form: [others.sketch(number)], references.form(extractor): others.references(number)}
+        yield {roster.form: [others.sketch(number)], references.form(extractor): next(drawn)}
