@@ -110,4 +110,6 @@ def _opens_the_day(config: Config, snapshot: Snapshot, evidence: Evidence, outco
     """A visitor does not, nor does a simulated reader at a door that has a real one."""
     real = any(not config.readers[reader].simulated for reader in config.doors[snapshot.door.name].readers)
     person = snapshot.people.get(outcome.person or "")
-    return evidence.direction == "in" and not (real and outcome.simulated) and bool(person and not person.visit)
+    return (
+        evidence.direction == "in" and not (real and outcome.simulated) and bool(person and not person.visit)
+    )

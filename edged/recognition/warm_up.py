@@ -16,7 +16,7 @@ def warm_up(method: Method, store: Store | None = None) -> None:
 
 def warm_extractors(method: Method, store: Store | None = None) -> Template | None:
     """Returns the first extractor's template."""
-    template, *_ = [one.extract(_picture(one.trait, store)).template for one in method.extractors]
+    template, *_ = [references.extract(one, _picture(one.trait, store)).template for one in method.extractors]
     return template
 
 

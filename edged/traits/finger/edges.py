@@ -32,7 +32,7 @@ BINS = _LENGTHS * _ANGLES**2
 _BINS_A_LOG = _LENGTHS / np.log((_LONGEST_PX + _EVEN_PX) / (_SHORTEST_PX + _EVEN_PX))
 _BINS_A_RAD = _ANGLES / (2 * np.pi)
 _LENGTH_NOISE, _PLACE_NOISE_PX, _BEARING_NOISE_RAD, _SPLAY_NOISE_RAD = 0.034, 3.0, 0.085, 0.18
-_BUDGET = 110.0  # the edges of each finger that a probe reads, on average
+_BUDGET = 110.0  # the edges of each finger that a probe reads, on average; fewer in a small gallery
 _BIN_COST = 0.03  # what it costs to go to a bin, in the same unit
 _QUALITY_POWER = 1.5
 _REACH = 8.0  # squared deviations, to the middle of a bin that may be read
@@ -71,7 +71,9 @@ def probe_queries(minutiae: Floats, cells: Cells, crowding: Floats) -> Queries:
     bins = queries.words[:, 0].astype(np.uint16)
     costs = crowding[bins] + F(_BIN_COST)
     best = np.argsort(costs / odds)
-    read = best[: np.searchsorted(costs[best].cumsum(), _BUDGET)]
+    read = best[
+        : np.searchsorted(costs[best].cumsum(), np.clip(crowding.sum() / _REFERENCE_EDGES, 0.4, 1) * _BUDGET)
+    ]
     order = read[np.argsort(bins[read], kind="stable")]  # as the index lies in memory
     return Queries._make(part.take(order, axis=0) for part in queries)
 
@@ -127,6 +129,7 @@ def _queries(minutiae: Floats, ends: NDArray[np.int32], codes: Codes) -> tuple[Q
     room, count = 2 * len(ends) * 27, 0
     words, odds = np.empty((room, 5), np.uint32), np.empty(room, np.float32)
     offsets, steps = np.empty((room, 3), np.float32), np.empty((room, 3), np.float32)
+    corners, misses = np.empty((3, 3), np.float32), np.empty((3, 3), np.float32)  # [axis, bin nearby]
     for k in range(2 * len(ends)):
         a, b = int64(ends[k // 2, k % 2]), int64(ends[k // 2, 1 - k % 2])
         length, bearing, splay, pixels = _shape(minutiae, a, b)
@@ -137,16 +140,27 @@ def _queries(minutiae: Floats, ends: NDArray[np.int32], codes: Codes) -> tuple[Q
         )
         code, sure = int64(codes[0, a]) << 16 | codes[0, b], int64(codes[1, a]) << 16 | codes[1, b]
         trust = (minutiae[3, a] * minutiae[3, b] + 1e-3) ** _QUALITY_POWER / (pixels + _EVEN_PX) / noise[1]
-        for near in range(27):
-            x, y, z = int(length) + near // 9 - 1, int(bearing) + near // 3 % 3 - 1, int(splay) + near % 3 - 1
-            corner, miss = (x - length, y - bearing, z - splay), 0.0
-            for axis in range(3):
-                miss += (corner[axis] + 0.5) ** 2 / (noise[axis] ** 2 + 1 / 12)
-                offsets[count, axis], steps[count, axis] = corner[axis] / noise[axis], 0.25 / noise[axis]
-            words[count, 0], words[count, 1], words[count, 2] = _bin(x, y, z), a << 6 | b, code
-            words[count, 3], words[count, 4] = sure, int(_STRAY_BITS + _STRAY_SHARE * popcount(sure))
-            odds[count] = np.exp(-miss / 2) * trust
-            count += miss < _REACH and 0 <= x < _LENGTHS
+        middles = int(length), int(bearing), int(splay)
+        for axis, at in enumerate((length, bearing, splay)):
+            for near in range(3):
+                corners[axis, near] = corner = middles[axis] + near - 1 - at
+                misses[axis, near] = (corner + 0.5) ** 2 / (noise[axis] ** 2 + 1 / 12)
+        most = int(_STRAY_BITS + _STRAY_SHARE * popcount(sure))
+        for x, y, z in np.ndindex(3, 3, 3):
+            miss = misses[0, x] + misses[1, y] + misses[2, z]
+            if miss < _REACH and 0 <= middles[0] + x - 1 < _LENGTHS:
+                words[count, 0] = _bin(middles[0] + x - 1, middles[1] + y - 1, middles[2] + z - 1)
+                words[count, 1], words[count, 2], words[count, 3], words[count, 4] = (
+                    a << 6 | b,
+                    code,
+                    sure,
+                    most,
+                )
+                for axis, near in enumerate((x, y, z)):
+                    offsets[count, axis] = corners[axis, near] / noise[axis]
+                    steps[count, axis] = 0.25 / noise[axis]
+                odds[count] = np.exp(miss * F(-0.5)) * trust
+                count += 1
     return Queries(words[:count], offsets[:count], steps[:count]), odds[:count]
 
 

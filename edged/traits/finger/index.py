@@ -19,7 +19,7 @@ from edged.transforms.directional import Floats
 References = tuple[Template, ...]
 
 # How many go on from each step: a least number, and one more for each so many slots. Tuned as `edges` is.
-_GLANCED, _SCREENED_FOR_GLANCE, _SCREENED_FOR_VOTE = (16, 140), (2, 25_000), (1, 40_000)
+_GLANCED, _SCREENED_FOR_GLANCE, _SCREENED_FOR_VOTE = (12, 140), (1, 25_000), (1, 40_000)
 _PROMISING = 3.0  # a glance or a screening that one stranger in about 100,000 reaches
 _MOST_PROMISING = 8
 # Between these scores of a key's best reference, its mosaic may change the verdict. Below, the mosaic
@@ -127,6 +127,8 @@ def _finalists(probe: Print, read: Mapping[int, References]) -> list[int]:
                 best = max(best, screen(unpack(reference), probe))
         return best
 
+    if len(read) == 1:
+        return list(read)
     screenings = dict(zip(read, shared_out(screening, list(read.values())), strict=True))
     ranked = sorted(read, key=lambda key: -screenings[key])
     return ranked[:1] + [key for key in ranked[1:] if screenings[key] > _PROMISING]
