@@ -54,14 +54,17 @@ def of_door(
     extract_ms, cpu_ms, decide_ms = (
         [touch[key] for touch in timed] for key in ("extract_ms", "extract_cpu_ms", "decide_ms")
     )
-    stranger_ms = [touch["decide_ms"] for touch in timed if touch["expected"] is None]
+    each: Figures = {}
+    for name, known in ("regular", True), ("stranger", False):
+        own_ms = [touch["decide_ms"] for touch in timed if bool(touch["expected"]) == known]
+        each |= spread(name, own_ms) | ratios(name, own_ms, unit_ms) if own_ms else {f"{name}_ms": None}
     return (
         spread("extract", extract_ms)
         | spread("extract_cpu", cpu_ms)
         | spread("decide", decide_ms)
         | ratios("extract", cpu_ms, unit_cpu_ms)
         | ratios("decide", decide_ms, unit_ms)
-        | {"stranger_ms": round(statistics.median(stranger_ms), 3) if stranger_ms else None}
+        | each
         | {"answers": answers(touches)}
     )
 
