@@ -1,6 +1,5 @@
 """People a page at a time."""
 
-import bisect
 import itertools
 import threading
 from dataclasses import dataclass
@@ -10,10 +9,11 @@ from edged.admin.site import Site
 from edged.domain.errors import EdgedError
 from edged.domain.people import Person
 from edged.store import name_index
+from edged.store.name_index import SortedLines
 from edged.store.people import Everyone
 from edged.store.store import Store
 
-_MOST_FOLLOWED = 50  # changes; after more, reading the index again is quicker
+_MOST_FOLLOWED = 20  # changes; after more, reading the index again is quicker
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Directory:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._revision = 0
-        self._lines: list[str] = []  # replaced whole, so that a search needs no lock
+        self._lines = SortedLines()  # replaced whole, so that a search needs no lock
 
     def page(self, site: Site, search: str = "", cursor: str = "", most: int = 50) -> PeoplePage:
         """Those whose name or employee id holds `search`. `cursor` is an earlier page's `next`."""
@@ -42,23 +42,19 @@ class Directory:
             after = bytes.fromhex(cursor).decode()
         except ValueError:
             raise EdgedError("that is not a cursor", "Give the `next` of the page before") from None
-        lines = self.catch_up(store)
-        rest = itertools.islice(lines, bisect.bisect(lines, after), None)
-        fitting = list(itertools.islice(name_index.holding(rest, search), most + 1))
+        fitting = list(itertools.islice(self.catch_up(store).holding(search, after), most + 1))
         found = store.people.by_ids(list(map(name_index.id_in, fitting[:most])))
         return found, fitting[most - 1].encode().hex() if fitting[most:] else None
 
-    def catch_up(self, store: Store) -> list[str]:
+    def catch_up(self, store: Store) -> SortedLines:
         with self._lock, store.reading():
             revision = store.changes.revision("person")
             if not self._revision or not 0 <= revision - self._revision <= _MOST_FOLLOWED:
-                self._lines = sorted(store.people.names.lines())
-            elif changes := store.changes.since("person", self._revision):
-                ends = tuple(f"\0{change.id}" for change in changes)
-                lines = [line for line in self._lines if not line.endswith(ends)]
-                for id_ in (change.id for change in changes if not change.removed):
-                    bisect.insort(lines, name_index.line_of(id_, store.people.by_id(id_)))
-                self._lines = lines
+                self._lines = store.people.names.lines()
+            else:
+                for one in store.changes.since("person", self._revision):
+                    line = None if one.removed else name_index.line_of(one.id, store.people.by_id(one.id))
+                    self._lines = self._lines.with_line(one.id, line)
             self._revision = revision
             return self._lines
 

@@ -1,5 +1,6 @@
 """Administering people."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -85,10 +86,12 @@ def locate(site: Site, text: str) -> Found:
 def _near(store: Store, text: str) -> list[str]:
     """The names that hold this text; or else those that it may be a slip for."""
     lines, wanted = store.people.names.lines(), names.search_key(text)
-    found = sorted(name_index.holding(lines, text))[:3] if wanted else []
-    if not found and len(lines) > _MOST_COMPARED:  # a slip seldom spoils both ends
-        lines = [line for line in lines if line.startswith(wanted[:4]) or wanted[-4:] in line]
-    ids = list(map(name_index.id_in, found or lines[:_MOST_COMPARED]))
+    found = list(itertools.islice(lines.holding(text), 3)) if wanted else []
+    parts = (wanted[:4], wanted[-4:]) if len(lines) > _MOST_COMPARED else ("",)  # a slip seldom spoils both
+    alike = found or [
+        line for part in parts for line in itertools.islice(lines.holding(part), _MOST_COMPARED)
+    ]
+    ids = list(map(name_index.id_in, alike))
     spelt = {names.search_key(one.name): one.name for one in store.people.by_ids(ids).people}
     return [spelt[key] for key in (spelt if found else names.nearest(wanted, spelt))]
 

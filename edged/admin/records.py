@@ -64,7 +64,7 @@ def listing(site: Site, search: str = "") -> Listing:
     if not names.search_key(search):
         everyone = store.people.everyone()
         return Listing(_records(site, everyone.people, store.enrolments.all()), everyone.damaged)
-    lines = sorted(name_index.holding(store.people.names.lines(), search))
+    lines = store.people.names.lines().holding(search)
     found = store.people.by_ids(list(map(name_index.id_in, lines)))
     return Listing(of_each(site, found.people), found.damaged)
 

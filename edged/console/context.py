@@ -17,8 +17,10 @@ from edged.admin.lookout import Lookout
 from edged.admin.rights import Actor
 from edged.admin.site import Site
 from edged.admin.usage import Usage
+from edged.config.loader import read_text
 from edged.console.feed import Feed
 from edged.domain.errors import EdgedError
+from edged.host import memory
 from edged.store.database import DatabaseError
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ class Console:
         self.feed = Feed(site.store.audit.last_seq)
         self.stopping: Callable[[], bool] = lambda: False
         self._site = site
+        self._configured: Site | None = None
 
     def caller(self, request: Request) -> Caller | None:
         if "authorization" in request.headers:
@@ -55,9 +58,13 @@ class Console:
         return Caller(login.actor, login.csrf) if login else None
 
     def site_for(self, actor: Actor) -> Site:
-        """It reads the configuration afresh, and shares the open store."""
+        """It shares the open store, and the configuration for as long as the file stays the same."""
         site = Site(self._site.folder, actor)
         site.store = self._site.store
+        with contextlib.suppress(EdgedError, OSError):  # a lock-down needs no configuration
+            if self._configured is None or self._configured.config_text != read_text(site.config_file):
+                self._configured = Site(site.folder)
+            site.config = self._configured.config
         return site
 
     def start(self) -> None:
@@ -75,6 +82,7 @@ class Console:
         self.directory.catch_up(site.store)  # so that an erased name leaves the memory too
         while site.store.audit.outline.extend(site.config.zone):
             pass
+        memory.trim()
 
     def _repeat(self, work: Callable[[Site], None], period_s: float) -> None:
         while not self.stopping():

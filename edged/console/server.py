@@ -10,7 +10,6 @@ from pathlib import Path
 
 from edged.admin import backup, operators
 from edged.admin.site import Site
-from edged.console import certificates
 from edged.domain.errors import EdgedError, UnavailableError
 from edged.host import memory
 
@@ -59,8 +58,10 @@ def serve(
     first = own if bound.is_unspecified else [host, *own]
     hosts = list(dict.fromkeys(name.lower() for name in (*first, *listening.names, *_LOOPBACK)))
     certificate = listening.certificate
-    if certificate is None and not bound.is_loopback:
-        certificate = certificates.self_signed(site.keys_folder / "console.pem", hosts)
+    if certificate or not bound.is_loopback:
+        from edged.console import certificates
+
+        certificate = certificate or certificates.self_signed(site.keys_folder / "console.pem", hosts)
     console = Console(site, frozenset(hosts), tls=certificate is not None, passphrase=passphrase)
     config = uvicorn.Config(
         build(console),

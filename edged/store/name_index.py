@@ -4,6 +4,8 @@ The people whose ids start alike share a shelf. It is sealed under the site key 
 hold, so one that is damaged, missing or lacks someone does not open, and their records are read instead.
 """
 
+import bisect
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -29,10 +31,43 @@ def id_in(line: str) -> str:
     return line.rpartition("\0")[2]
 
 
-def holding(lines: Iterable[str], text: str) -> Iterator[str]:
-    """The lines of those whose name or employee id holds this text, whatever its case and accents."""
-    wanted = names.search_key(text)
-    return (line for line in lines if wanted in line and wanted in line.rpartition("\0")[0])
+class SortedLines:
+    """Lines in order, in one block of text: a third of the memory of a list, and searched at C's speed."""
+
+    def __init__(self, text: bytes = b"") -> None:
+        self._text = text  # each line ends in a newline. UTF-8 sorts as its characters do
+
+    @classmethod
+    def of(cls, lines: Iterable[str]) -> "SortedLines":
+        return cls("\n".join([*sorted(lines), ""]).encode())
+
+    def __len__(self) -> int:
+        return self._text.count(b"\n")
+
+    def holding(self, text: str, after: str = "") -> Iterator[str]:
+        """The lines of those whose name or employee id holds this text, whatever its case and accents."""
+        wanted = names.search_key(text).encode(errors="replace")
+        for found in re.compile(re.escape(wanted) + b"[^\\0\n]*\\0.*\n").finditer(
+            self._text, self._beyond(after)
+        ):
+            yield self._line_at(found.start()).decode()
+
+    def with_line(self, person_id: str, line: str | None) -> "SortedLines":
+        """In place of the one that they had, if any."""
+        text, own = self._text, f"\0{person_id}\n".encode()
+        if (at := text.find(own)) >= 0:
+            text = text[: text.rfind(b"\n", 0, at) + 1] + text[at + len(own) :]
+        if line is not None:
+            at, parts = SortedLines(text)._beyond(line), memoryview(text)
+            text = b"".join((parts[:at], f"{line}\n".encode(), parts[at:]))
+        return SortedLines(text)
+
+    def _beyond(self, line: str) -> int:
+        """Where the first later line starts."""
+        return bisect.bisect(range(len(self._text)), line.encode(), key=self._line_at)
+
+    def _line_at(self, at: int) -> bytes:
+        return self._text[self._text.rfind(b"\n", 0, at) + 1 : self._text.index(b"\n", at)]
 
 
 class NameIndex:
@@ -43,14 +78,13 @@ class NameIndex:
         self._keyring = keyring
         self._select = select
 
-    def lines(self) -> list[str]:
-        """Everyone's, in no order."""
+    def lines(self) -> SortedLines:
         with self._db.transaction(write=False):
             key, sql = self._keyring.site_key(), f"SELECT shelf, ({_IDS.format('shelf')}), sealed FROM names"
             rows = [row for row in self._db.run(sql).fetchall() if row[1]]
             if sum(ids.count(",") + 1 for _, ids, _ in rows) != self._db.value("SELECT count(*) FROM people"):
                 rows += [(shelf, None, None) for shelf in self._shelves() - {row[0] for row in rows}]
-            return [line for row in rows for line in self._open(key, *row).splitlines()]
+            return SortedLines.of(line for row in rows for line in self._open(key, *row).splitlines())
 
     @contextmanager
     def changing(self, person_id: str, person: Person | None) -> Iterator[None]:

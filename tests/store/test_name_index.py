@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -6,6 +7,7 @@ from edged.admin import keys, people, records
 from edged.admin.directory import Directory
 from edged.domain.people import Person
 from edged.store import crypto
+from edged.store.name_index import SortedLines
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def test_an_erased_name_leaves_no_copy_of_its_shelf(rig, site):
     people.remove(site, ["p0002", "pfff1"])
     stored = b"".join(path.read_bytes() for path in rig.folder.rglob("*") if path.is_file())
     assert not any(shelf[:30] in stored for shelf in shelves)
-    assert site.store.people.names.lines() == ["ann\0p0001"]
+    assert list(site.store.people.names.lines().holding("")) == ["ann\0p0001"]
 
 
 @pytest.mark.parametrize(
@@ -71,3 +73,15 @@ def test_an_older_shelf_hides_no_newcomer(rig, site):
 def test_a_damaged_record_is_listed_by_its_id(rig, site):
     rig.sql("UPDATE people SET record = zeroblob(60) WHERE id = 'p0002'")
     assert Directory().page(site).damaged == ["p0002"]
+
+
+def test_sorted_lines_do_what_a_list_would():
+    rng, lines, listed = random.Random(0), SortedLines(), {}
+    for _ in range(400):
+        id_, name = f"p{rng.randrange(30)}", "".join(rng.choices("ap1.\u044f", k=rng.randrange(4)))
+        listed[id_] = rng.choice([None, f"{name}\0{id_}", f"{name}\0{id_}"])
+        lines, kept = lines.with_line(id_, listed[id_]), sorted(filter(None, listed.values()))
+        wanted, after = name[1:], rng.choice(["", "b", *kept])
+        expected = [line for line in kept if line > after and wanted in line.partition("\0")[0]]
+        assert list(lines.holding(wanted, after)) == expected and len(lines) == len(kept)
+    assert list(SortedLines.of(["a\0p1"]).holding("a\0")) == []

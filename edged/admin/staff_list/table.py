@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from edged.admin.staff_list.columns import Vocabulary
 from edged.domain.errors import EdgedError, UnavailableError
 
@@ -73,6 +71,8 @@ def _tidy(cells: Sequence[str]) -> list[str]:
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
+    import charset_normalizer
+
     remedy = 'Save it from the spreadsheet as "CSV UTF-8", or name its encoding with --encoding'
     if encoding:
         try:
