@@ -3,7 +3,8 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
+from time import gmtime, strftime
 from typing import Any
 
 from edged.admin.site import Site
@@ -85,7 +86,7 @@ def export(site: Site, person: Person) -> dict[str, Any]:
 
 
 def iso(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
+    return strftime("%Y-%m-%dT%H:%M:%S+00:00", gmtime(time))
 
 
 def _records(site: Site, people: Sequence[Person], enrolments: Sequence[Enrolment]) -> list[Record]:

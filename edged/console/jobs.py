@@ -5,8 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from edged.admin import (
@@ -39,7 +40,7 @@ class Upload(BaseModel):
     file: Base64Bytes
     columns: dict[Name, Name] = {}
     dates: DateOrder | None = None
-    encoding: Name | None = None
+    encoding: Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")] | None = None
     missing: staff_import.Missing = "keep"
     apply: bool = False
     version: Name | None = None

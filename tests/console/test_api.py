@@ -173,3 +173,40 @@ def test_a_given_certificate_and_name_are_used(rig, tmp_path):
     client = served.client("viewer", verify=ssl.create_default_context(cafile=pem))
     assert client.get(PEOPLE, headers={"Host": "doors.example.org"}).status_code == 200
     assert "--certificate" in rig.fails("console", "--listen", "127.0.0.1:0", "--key", pem)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "field"),
+    [
+        ("doors//open", None, "door"),
+        (f"people/p0/cards/from/{'x' * 101}", None, "reader"),
+        ("import", {"file": "bmFtZQpBCg==", "encoding": "\0"}, "encoding"),
+        ("tokens", {"name": "two words", "role": "viewer"}, "name"),
+    ],
+)
+def test_an_odd_name_is_refused_by_its_field(served, path, body, field):
+    answer = served.client("admin").post(f"/api/v1/{path}", json=body)
+    assert (answer.status_code, answer.json()["error"]["field"]) == (400, field)
+
+
+def test_a_filter_with_a_mistake_keeps_what_was_typed(served):
+    page = served.client("viewer").get("/history", params={"person": "<b>Nobody", "door": "safe"})
+    assert page.status_code == 400 and 'value="&lt;b&gt;Nobody" placeholder' in page.text
+    assert 'aria-invalid="true"' in page.text and '"safe" selected' in page.text
+
+
+def test_a_damaged_record_is_listed_and_can_be_erased(served):
+    desk = served.client("reception")
+    person = desk.post(PEOPLE, json={"name": "Aaa Damaged"}).json()["id"]
+    served.rig.sql("UPDATE people SET record = zeroblob(60) WHERE id = ?", person)
+    assert desk.get(PEOPLE).json()["damaged"] == [person] and "A damaged record" in desk.get("/people").text
+    desk.delete(f"{PEOPLE}/{person}").raise_for_status()
+    assert desk.get(PEOPLE).json()["damaged"] == []
+
+
+def test_with_the_daemon_away_a_process_apart_says_where_someone_can_pass(served):
+    admin = served.client("admin")
+    person = admin.post(PEOPLE, json={"name": "Passer", "groups": ["staff"]}).json()["id"]
+    admin.post(f"{PEOPLE}/{person}/pins", json={}).raise_for_status()
+    answers = admin.get(f"{PEOPLE}/{person}/passages").json()["items"]
+    assert [one["reason"] for one in answers] == ["granted", "not_allowed"]

@@ -84,7 +84,7 @@ When = Annotated[
     WithJsonSchema({"type": "string", "description": "YYYY-MM-DD, or with HH:MM on the site's clock"}),
 ]
 PageSize = Annotated[int, Query(ge=1, le=500)]
-Named = Annotated[str, Path(max_length=100)]
+Named = Annotated[str, Path(min_length=1, max_length=100)]
 Identifier = Annotated[Text, checked(lambda text: names.identifier(text, "login, token or alert"))]
 Password = Annotated[str, checked(operators.check_password)]
 Day = Annotated[

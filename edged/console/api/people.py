@@ -12,7 +12,7 @@ from edged.access.requirement import Requirement
 from edged.admin import directory, edits, explain, people, readers, records, report_pages, tokens, visitors
 from edged.admin.site import Site
 from edged.console import apart, jobs
-from edged.console.api.fields import Body, Items, Name, Paged, PageSize, Seen, Text, When, checked
+from edged.console.api.fields import Body, Items, Name, Named, Paged, PageSize, Seen, Text, When, checked
 from edged.console.context import Here, Shared
 from edged.domain.factors import Trait
 from edged.domain.people import Person, limit_text
@@ -164,7 +164,7 @@ def add_card(site: Here, person: str, body: NewCard) -> None:
 
 
 @changes.post("/cards/from/{reader}", status_code=201)
-def add_shown_card(site: Here, person: str, reader: str) -> dict[str, int]:
+def add_shown_card(site: Here, person: str, reader: Named) -> dict[str, int]:
     """The card that was nobody's, and was shown at this reader within the last minute."""
     number = tokens.last_unknown_card(site, reader)
     tokens.add_card(site, person, number)

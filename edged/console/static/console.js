@@ -43,7 +43,7 @@ async function complain(form, error) {
   const field = $$("[name]:not([type=hidden])", form).find((input) => input.name === error.field)
     ?? inputs.find((input) => input.value && error.cause?.includes(input.value.replace("T", " ")))
     ?? inputs.find((input) => input.value && error.cause?.includes(input.value))
-    ?? (inputs.length === 1 && error.code === "invalid" ? inputs[0] : null);
+    ?? (error.code === "invalid" ? $("[data-suspect]", form) ?? (inputs.length === 1 ? inputs[0] : null) : null);
   if (error.code === "stale") {
     await refresh().catch(() => {});
     const row = $$("[data-about]").find((one) => one.dataset.about === form.dataset.subject)?.closest(".cell, li");
