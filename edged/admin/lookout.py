@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from edged.access.snapshot import DoorRules
 from edged.admin import alarms, doors, history, readers
 from edged.admin.site import Site
 from edged.domain.errors import EdgedError
@@ -27,6 +28,7 @@ class Door:
     require: str
     state: Literal["connected", "not_connected", "stands_open", "unknown"]
     lockdown: bool
+    unconfirmed: bool  # its box has not said that the lock-down holds there
     problem: str | None
     readers: dict[str, ReaderStatus]
 
@@ -80,24 +82,12 @@ class Lookout:
     def doors(self, site: Site) -> list[Door]:
         fleet = self.fleet(site) or Fleet()
         statuses = {None: self.status(site)} | {box.name: box.status for box in fleet.boxes}
-        found = []
-        for name, rules in doors.every(site).items():
-            status, own = statuses.get(doors.box_of(name)), name.rpartition("/")[2]
-            locked = doors.policy_at(site, name).locked_down(name)
-            door = Door(name, str(rules.requirement), "unknown", locked, None, {})
-            if status and (seen := status.doors.get(own)):
-                opened: Literal["stands_open", "connected"] = (
-                    "stands_open" if seen.stands_open else "connected"
-                )
-                at_it = {reader: one for reader, one in status.readers.items() if one.door == own}
-                door = replace(
-                    door,
-                    state=opened if seen.online else "not_connected",
-                    problem=seen.problem,
-                    readers=at_it,
-                )
-            found.append(door)
-        return found
+        return [
+            _door(
+                name, rules, doors.policy_at(site, name).locked_down(name), statuses.get(doors.box_of(name))
+            )
+            for name, rules in doors.every(site).items()
+        ]
 
     def alarms(self, site: Site) -> list[Alarm]:
         others = (self.fleet(site) or Fleet()).alarms
@@ -125,6 +115,20 @@ class Lookout:
             unknown = [replace(box, online=False, status=None) for box in self._fleet.boxes]
             self._fleet = Fleet(unknown, error.cause)
         self._looked_s = time.monotonic()
+
+
+def _door(name: str, rules: DoorRules, locked: bool, status: SiteStatus | None) -> Door:
+    own, far = name.rpartition("/")[2], doors.box_of(name) is not None
+    door = Door(name, str(rules.requirement), "unknown", locked, locked and far, None, {})
+    if status is None or (seen := status.doors.get(own)) is None:
+        return door
+    return replace(
+        door,
+        state="not_connected" if not seen.online else "stands_open" if seen.stands_open else "connected",
+        unconfirmed=door.unconfirmed and not seen.lockdown,
+        problem=seen.problem,
+        readers={reader: one for reader, one in status.readers.items() if one.door == own},
+    )
 
 
 def _fleet(site: Site) -> Fleet:

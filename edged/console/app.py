@@ -44,7 +44,8 @@ def build(console: Console) -> FastAPI:
     for router in (*(module.router for module in modules), people.changes, rules.changes):
         app.include_router(router, prefix="/api/v1", responses=failures)
     app.include_router(metrics.router)
-    app.include_router(pages.router, include_in_schema=False)
+    for router in (pages.public, pages.router):
+        app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (EdgedError, RequestValidationError, HTTPException, DatabaseError, OSError):
         app.add_exception_handler(kind, errors.answer)

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import get_args
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from edged.admin import (
     alerts,
@@ -37,12 +37,19 @@ from edged.domain.errors import ConflictError, NotFoundError, UnavailableError
 from edged.domain.events import EVENT_KINDS
 from edged.domain.factors import TRAITS
 
-router = APIRouter()
+
+def _note_outages(request: Request, site: Here, console: Shared) -> None:
+    fleet = console.lookout.fleet(site)
+    request.state.outages = {"daemon": not site.running(), "hub": fleet and fleet.fault}
+
+
+public = APIRouter()
+router = APIRouter(dependencies=[Depends(_note_outages)])
 _CHART_DAYS = 28
 _REPORT_ROWS = 100
 
 
-@router.get("/login")
+@public.get("/login")
 def login(request: Request) -> Response:
     return render(request, "login")
 
@@ -58,6 +65,7 @@ def now(request: Request, site: Here, console: Shared) -> Response:
         doors=lookout.doors(site),
         all_locked=site.store.policy().locked_down("*"),
         alarms=lookout.alarms(site) if can("handle alarms") else [],
+        time=site.wall_clock(),
         after=history.latest(site) if can("see history") else None,
         events=lookout.events(site) if can("see history") else [],
         zone=site.config.zone,
@@ -172,7 +180,6 @@ def report(request: Request, site: Here, console: Shared, chosen: Chosen, cursor
         request,
         "report",
         report=chosen,
-        fleet=console.lookout.fleet(site),
         page=page,
         columns=[one.name for one in fields(report_pages.ROWS[chosen.name])],
         more=request.url.include_query_params(cursor=page.next).query,

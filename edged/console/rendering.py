@@ -43,4 +43,5 @@ def render(request: Request, page: str, status: int = 200, /, **values: object) 
     caller = getattr(request.state, "caller", None)
     can = caller.actor.can if caller else lambda right: False
     template = _TEMPLATES.get_template(f"{page}.html")
+    values |= {"outages": getattr(request.state, "outages", None)}
     return HTMLResponse(template.render(caller=caller, can=can, path=request.scope["path"], **values), status)

@@ -41,14 +41,19 @@ def test_an_admin_box_shows_the_fleet_and_says_when_the_hub_is_away(fleet):
     assert not [one for one in b.alarms() if one["alarm"] == "forced"]
     admin.put("/api/v1/doors/b/front/lockdown").raise_for_status()
     assert far_door()["lockdown"]
-    until(lambda: b.status()["doors"]["front"]["lockdown"])
+    until(lambda: not far_door()["unconfirmed"])
+    assert b.status()["doors"]["front"]["lockdown"]
+    admin.delete("/api/v1/doors/b/front/lockdown").raise_for_status()
 
     fleet.proxy.set("cut")
     assert "only this box" in admin.get("/history").text
     until(lambda: "The hub is away" in admin.get("/").text)
-    assert "The hub is away" in admin.get("/settings").text and far_door()["state"] == "unknown"
+    assert all("The hub is away" in admin.get(page).text for page in ("/settings", "/people", "/rules"))
+    assert far_door()["state"] == "unknown"
     assert admin.post("/api/v1/doors/b/front/open").status_code == 503
     admin.post(f"/api/v1/people/{items('people')[0]['id']}/suspend").raise_for_status()
+    admin.put("/api/v1/doors/b/front/lockdown").raise_for_status()
+    assert "may still let people in" in admin.get("/").text
     fleet.proxy.set("open")
     until(lambda: "The hub is away" not in admin.get("/").text)
     admin.delete("/api/v1/boxes/b").raise_for_status()

@@ -53,6 +53,7 @@ ROUTES = {
     "POST /api/v1/doors/{door}/open": (DESK, None),
     "PUT /api/v1/doors/{door}/lockdown": (ADMIN, None),
     "DELETE /api/v1/doors/{door}/lockdown": (ADMIN, None),
+    "POST /api/v1/clock/accept": (ADMIN, None),
     "GET /api/v1/alarms": (DESK, None),
     "POST /api/v1/alarms/{alarm}/acknowledge": (DESK, None),
     "POST /api/v1/readers/{reader}/preview": (TECHNICAL, None),
@@ -115,7 +116,8 @@ def walk(client, person):
 def test_the_table_has_every_route(served):
     paths = served.client("viewer").get("/api/v1/openapi.json").json()["paths"]
     routes = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
-    routes |= {f"{method} {route.path}" for route in pages.router.routes for method in route.methods}
+    served_pages = (*pages.public.routes, *pages.router.routes)
+    routes |= {f"{method} {route.path}" for route in served_pages for method in route.methods}
     assert routes ^ set(ROUTES) == {"GET /login", "POST /api/v1/login", "GET /api/v1/openapi.json"}
 
 

@@ -1,4 +1,4 @@
-"""Doors and alarms. Another box's are named `BOX/DOOR` and `BOX/ID`."""
+"""Doors, alarms and the clock. Another box's are named `BOX/DOOR` and `BOX/ID`."""
 
 from typing import Annotated
 
@@ -56,3 +56,9 @@ def open_alarms(site: Here, console: Shared) -> Items[Alarm]:
 @router.post("/alarms/{alarm:path}/acknowledge", status_code=204)
 def acknowledge(site: Here, console: Shared, alarm: Named) -> None:
     console.lookout.acknowledge(site, alarm)
+
+
+@router.post("/clock/accept", status_code=204)
+def accept_clock(site: Here) -> None:
+    """Vouch for this box's time, as `edged clock --accept` does."""
+    rules.accept_clock(site)

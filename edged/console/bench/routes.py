@@ -62,6 +62,7 @@ def changes(client: Client, password: str) -> Timed:
     )
     ask("DELETE /people/{person}")
     ask("POST /doors/lobby/open")
+    ask("POST /clock/accept")
     ask("PUT /doors/lobby/lockdown")
     ask("DELETE /doors/lobby/lockdown")
     ask("POST /readers/finger1/preview")

@@ -2,7 +2,8 @@
 
 import { $, $$, element, refresh, sleep } from "./page.js";
 
-const REFRESH_MS = 4000, PAUSE_MS = 250, LIVE_EVENTS = 15;
+const REFRESH_MS = $("#boxes") ? 2000 : 4000; // other boxes' events come only with the page
+const PAUSE_MS = 250, LIVE_EVENTS = 15;
 
 function show({ time, kind, text, details }) {
   const row = element("li", kind === "alarm" ? kind : details.outcome ?? "",
