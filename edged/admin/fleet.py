@@ -141,11 +141,8 @@ def lift(site: Site, person_id: str, box: str | None, *, suspension_only: bool =
     store.acts.relay()
 
 
-def suspending(site: Site, person_id: str, *, suspended: bool) -> None:
-    """Before an admin box suspends someone, which must not wait for an import, or resumes them everywhere."""
-    if suspended:
-        sharing.hurry(site.store, site.actor.name, [person_id], remove=False)
-        return
+def resume_at_boxes(site: Site, person_id: str) -> None:
+    """End the suspensions that door and enrol boxes have made. What else they took stays away."""
     sharing.refresh(site.store)
     if any(bar.suspended for bar in bars.of(site.store, person_id).values()):
         lift(site, person_id, None, suspension_only=True)

@@ -1,7 +1,9 @@
 """Administering people."""
 
 import itertools
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import TypedDict, Unpack
@@ -119,11 +121,11 @@ def add(site: Site, name: str, **settings: Unpack[Settings]) -> Person:
 
 
 def change(site: Site, person_id: str, name: str | None = None, **settings: Unpack[Settings]) -> Person:
-    if "suspended" in settings and site.may("change people").replica.oversees:
+    if settings.get("suspended") is False and site.may("change people").replica.oversees:
         from edged.admin import fleet
 
-        fleet.suspending(site, person_id, suspended=settings["suspended"])
-    with site.changing("change people") as store:
+        fleet.resume_at_boxes(site, person_id)
+    with _shutting_out(site, [person_id] if settings.get("suspended") else [], remove=False) as store:
         before = current(store, person_id)
         person = _with(site, before if name is None else replace(before, name=names.clean(name)), settings)
         if names.key(person.name) != names.key(before.name) and not (person.employee_id or person.visit):
@@ -188,11 +190,7 @@ def rules_by_door(site: Site, person: Person) -> dict[str, Requirement]:
 
 def remove(site: Site, person_ids: Sequence[str]) -> None:
     """Erase people for good, whether their records are sound or damaged."""
-    if site.may("change people").replica.oversees:
-        from edged.fleet import sharing
-
-        sharing.hurry(site.store, site.actor.name, person_ids, remove=True)
-    with site.changing("change people") as store:
+    with _shutting_out(site, person_ids, remove=True) as store:
         traces = [id_ for person_id in person_ids for id_ in (person_id, *store.enrolments.ids_of(person_id))]
         for person_id in filter(store.people.exists, person_ids):
             store.erase(person_id)
@@ -219,6 +217,22 @@ def expired_with_biometrics(site: Site) -> list[Person]:
         one for one in store.people.all() if local and replace(one, suspended=False).state(local) == "expired"
     ]
     return [one for one in ended if store.enrolments.ids_of(one.id)]
+
+
+@contextmanager
+def _shutting_out(site: Site, person_ids: Sequence[str], *, remove: bool) -> Iterator[Store]:
+    """`Site.changing`. In a fleet, the doors deny these people even while the change waits for an import."""
+    with ExitStack() as stack:
+        has_turn = threading.Event()
+        if person_ids and site.may("change people").replica.oversees:
+            from edged.fleet.hurrying import if_kept_waiting
+
+            has_turn = stack.enter_context(
+                if_kept_waiting(site.store, site.actor.name, person_ids, remove=remove)
+            )
+        with site.changing("change people") as store:
+            has_turn.set()
+            yield store
 
 
 def _check_name_is_free(store: Store, person: Person) -> None:

@@ -209,7 +209,7 @@ def running_daemon(site: Site) -> Iterator["subprocess.Popen[bytes]"]:
 def paired_door(
     site: Site, name: str, daemon: "subprocess.Popen[bytes]", stop: threading.Event
 ) -> Iterator["queue.Queue[Verdict]"]:
-    file, verdicts = site.folder.parent / f"{name}.json", queue.Queue[Verdict]()
+    file, verdicts = site.folder / f"{name}.json", queue.Queue[Verdict]()
     connected, done = threading.Event(), threading.Event()
     keys.pair(site, name, file)
 

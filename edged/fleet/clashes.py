@@ -1,7 +1,7 @@
 """Whether two changes that were made at the same moment can both stand."""
 
-import itertools
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Iterator, Sequence
 
 from edged.domain import names
 from edged.fleet.sealing import Row
@@ -11,22 +11,34 @@ _EVERYTHING = "*"
 _ENROLMENTS = "enrolments"  # each new one was checked against all the others
 
 
-def between(ours: Iterable[Item], theirs: Iterable[Item], rows: Iterable[Row]) -> bool:
-    """`rows` announce their new enrolments."""
-    other = _subjects(theirs) | {one for row in rows if row.announces for one in (row.parent, _ENROLMENTS)}
-    own = _subjects(ours) if other else set()
-    return bool(own and (own & other or _EVERYTHING in own | other))
+class Checked:
+    """A change that was checked against this box's store. The first `sent` of its items are at the hub."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        self.sent = 0
+        self._items = items
+
+    def clashes(self, theirs: Iterable[Item], rows: Iterable[Row]) -> bool:
+        """With another box's changes, whose new enrolments are announced in `rows`."""
+        other = {one for item in theirs for one in _subjects(item)}
+        other |= {one for row in rows if row.announces for one in (row.parent or "", _ENROLMENTS)}
+        if not other:
+            return False
+        shared = self._last_at if _EVERYTHING in other else (*other, _EVERYTHING)
+        return any(self._last_at.get(one, -1) >= self.sent for one in shared)
+
+    @functools.cached_property
+    def _last_at(self) -> dict[str, int]:
+        return {one: at for at, item in enumerate(self._items) for one in _subjects(item)}
 
 
-def _subjects(items: Iterable[Item]) -> set[str]:
-    """What a change was checked against: two changes that share none of it can be made in either order."""
-    found = set()
-    for item in items:
-        if item.kind in ("person", "enrolment", "policy"):
-            found.add(_EVERYTHING if item.kind == "policy" else item.id)
-        if item.enrolment:
-            found |= {item.enrolment.person, _ENROLMENTS}
-        if person := item.person:
-            texts = (f"name {names.key(text)}" for text in (person.name, person.employee_id) if text)
-            found.update(itertools.chain(texts, map(str, person.cards), (pin.tag for pin in person.pins)))
-    return found
+def _subjects(item: Item) -> Iterator[str]:
+    """What it was checked against: two changes that share none of this can be made in either order."""
+    if item.kind in ("person", "enrolment", "policy"):
+        yield _EVERYTHING if item.kind == "policy" else item.id
+    if item.enrolment:
+        yield from (item.enrolment.person, _ENROLMENTS)
+    if person := item.person:
+        yield from (f"name {names.key(text)}" for text in (person.name, person.employee_id) if text)
+        yield from map(str, person.cards)
+        yield from (pin.tag for pin in person.pins)

@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager
 
 from edged.domain import names
 from edged.domain.errors import ConflictError
-from edged.fleet import clashes, letters, locks, sealing
+from edged.fleet import letters, locks, sealing
+from edged.fleet.clashes import Checked
 from edged.fleet.errors import NewEpochError
 from edged.fleet.hub import BATCH, Hub, News
 from edged.fleet.sealing import Row
@@ -97,7 +98,7 @@ class Exchange:
     def send(
         self,
         make: Callable[[Membership], Sequence[Item]],
-        checked: Sequence[Item] = (),
+        checked: Checked | None = None,
         *,
         bulk: bool = False,
         stamp: bool = True,
@@ -115,9 +116,7 @@ class Exchange:
                     return
             news = self._ask(member, BATCH, self._hurried)
             ahead, theirs = self._open(member, news)
-            if checked and clashes.between(
-                checked, filter(self._replica.incoming.is_news, theirs), news.rows
-            ):
+            if checked and checked.clashes(filter(self._replica.incoming.is_news, theirs), news.rows):
                 raise ConflictError(
                     "another box changed the same thing at the same moment, so this change was not made",
                     "Look at how it stands now, and try again",

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from contextlib import suppress
 from typing import Protocol
 
 from edged.config.box import Config
@@ -14,7 +13,7 @@ from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
 from edged.fleet.orders import Desk, Order
 from edged.fleet.reports import REPORT_S, Report
-from edged.store.crypto import StoreError
+from edged.fleet.tidying import Tidier
 from edged.store.database import BusyError
 from edged.store.store import Store
 from edged.wire.status import SiteStatus
@@ -60,8 +59,8 @@ class Follower:
             try:
                 self._store.people.retag()
                 login = replica.membership().login
-                with Hub(login) as hub:
-                    session = Session(self._store, hub, self._host, self._desk)
+                with Hub(login) as hub, Tidier(self._store, self._host.sync) as tidier:
+                    session = Session(self._store, hub, self._host, self._desk, tidier)
                     while not self._stop.is_set() and replica.membership().login == login:
                         session.turn()
                         if self._complaint:
@@ -97,22 +96,27 @@ class Follower:
 class Session:
     """One connection to the hub."""
 
-    def __init__(self, store: Store, hub: Hub, host: Host, desk: Desk) -> None:
+    def __init__(self, store: Store, hub: Hub, host: Host, desk: Desk, tidier: Tidier) -> None:
+        self._tidier = tidier
         self._store, self._hub, self._host, self._desk = store, hub, host, desk
         self._exchange = Exchange(store, hub, _TURN_S)
         self._sender = trail.Sender(store, hub)
         self._watch = passages.Watch(store, hub, everyone=False)
         self._member = store.replica.membership()
         self._config: Config | None = None  # the one that the fleet was told of
-        self._behind = True
-        self._applied = self._logged = self._reported = -1
+        self._behind, self._more = True, False  # with changes; and with audit rows or passages
+        self._applied: int | None = None
+        self._reported: int | None = None
+        self._logged = -1
         self._report_due_s = self._quiet_until_s = 0.0
         self._recalled = False
         hub.listen()
 
     def turn(self) -> None:
-        woken = self._hub.wait(0 if self._behind and not self._store.replica.busy else _TICK_S)
-        if woken or self._behind or time.monotonic() >= self._report_due_s:
+        woken = self._hub.wait(
+            0 if (self._behind or self._more) and not self._store.replica.busy else _TICK_S
+        )
+        if woken or self._behind or self._more or time.monotonic() >= self._report_due_s:
             self.follow()
         if time.monotonic() >= self._quiet_until_s or time.monotonic() > self._report_due_s + _QUIET_S:
             self.tell(now=time.monotonic() >= self._report_due_s)
@@ -136,7 +140,7 @@ class Session:
         if news := exchange.news:
             if news.orders:
                 self._desk.serve(self._hub, self._member)
-            self._behind |= self._watch.take_some(self._member, news.passed)
+            self._more = self._watch.take_some(self._member, news.passed)
 
     def _describe(self) -> None:
         """Tell the fleet of a new configuration, and watch the passages that it needs."""
@@ -154,20 +158,15 @@ class Session:
     def tell(self, *, now: bool) -> None:
         """Audit rows as they come, and a report if it is due `now` or there is news."""
         store, started = self._store, time.time()
-        if self._applied != self._reported and not store.replica.busy:
-            store.acts.relay()
-            if not self._behind:
-                self._host.sync()
-            with suppress(StoreError):
-                store.scrub(patience_s=0)
+        if self._applied is not None:
+            self._tidier.ask(self._applied)
         if (last := store.audit.last_seq()) != self._logged:
             more = self._sender.send_some() and self._sender.send_some()
-            self._logged, self._behind = -1 if more else last, self._behind or more
-        applied = max(0, self._reported if store.replica.erasing else self._applied)
-        if now or applied != self._reported:
-            self._report(applied, started if self._logged == last else 0.0)
+            self._logged, self._more = -1 if more else last, self._more or more
+        if now or self._tidier.done != self._reported:
+            self._report(self._tidier.done, started if self._logged == last else 0.0)
 
-    def _report(self, applied: int, logged_until: float) -> None:
+    def _report(self, applied: int | None, logged_until: float) -> None:
         store, status = self._store, self._host.status()
         report = Report(
             status=status and status.model_copy(update={"alarms": []}),

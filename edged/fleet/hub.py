@@ -9,7 +9,8 @@ from edged.fleet.schema import check_version
 from edged.fleet.sealing import Row
 from edged.store.replica.values import EPOCH, BoxRole, Kind, Login, Membership, Point
 
-BATCH = 500  # objects in one change, and about as many in a page of news: some 0.1 s of a box's time
+BATCH = 100  # objects in a change, and about as many in a page of news, which a restriction may wait for
+_MOST_URGENT = 500  # people who are fetched ahead of their turn
 _SLOWEST_BYTES_PER_S = 100_000
 _OBJECTS = "edged.objects o JOIN edged.secrets s USING (kind, id)"
 _ROW = "o.kind, o.id, o.parent, o.removed, o.sealed, s.wrapped, o.revision"
@@ -43,7 +44,7 @@ class Hub(Connection):
         """It raises unless the hub's history has `known`. The box has what is urgent up to `hurried`."""
         first, *rows = self.run(
             "SELECT * FROM edged.news(%s, %s, %s, %s, %s)",
-            *(member.revision, known[0], hurried, most, BATCH),
+            *(member.revision, known[0], hurried, most, _MOST_URGENT),
             patience_s=2 * PATIENCE_S,
         )
         head = first[-1]

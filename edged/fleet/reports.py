@@ -37,11 +37,14 @@ class Heard:
     age_s: float
 
 
-def send(hub: Hub, member: Membership, applied: int, report: Report, *, exits: bool) -> bool:
-    """`exits`: this box sees people go out. Returns whether some box does, and all that do are reporting."""
+def send(hub: Hub, member: Membership, applied: int | None, report: Report, *, exits: bool) -> bool:
+    """`applied` is None if it is not known yet. `exits` says that this box sees people go out.
+
+    Returns whether some box does, and all that do are reporting.
+    """
     sealed = sealing.seal_note(member, ("report", member.box), report)
     values = (applied, len(report.alarms), exits, sealed, _EXITS_S)
-    return bool(hub.run("SELECT edged.report(%s, %s, %s, %s, %s)", *values)[0][0])
+    return bool(hub.run("SELECT edged.report(%s::bigint, %s, %s, %s, %s)", *values)[0][0])
 
 
 def read(hub: Hub, member: Membership, box: str | None = None) -> dict[str, Heard]:

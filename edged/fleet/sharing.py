@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 
 from edged.domain.errors import ConflictError, EdgedError, ForbiddenError
 from edged.fleet import bars, epochs, errors, owing, sealing
+from edged.fleet.clashes import Checked
 from edged.fleet.errors import HubError
-from edged.fleet.exchange import Exchange, shuts_out
+from edged.fleet.exchange import Exchange
 from edged.fleet.hub import BATCH, Hub
 from edged.store.database import BusyError
-from edged.store.replica import versions
 from edged.store.replica.replica import Share
 from edged.store.replica.values import Item, Membership, Name, Unsent
 from edged.store.store import Store
 
 _STEPS_FIRST = 3  # of catching up before a change, which may be a removal that cannot wait for more
-_TURN_S = 0.3  # longer than any transaction but an import's
+_TURN_S = 0.3  # how long a reader waits for the records
 _NO_WAY = (HubError, ConflictError, ForbiddenError)
 
 
@@ -65,6 +64,8 @@ def refresh(store: Store) -> None:
 def link(store: Store) -> Iterator[Share]:
     """Around one `Store.changing`. A restriction is committed here first, and any other change at the hub."""
     with ExitStack() as stack:
+        # Changes queue here, and not at the store with a connection each, of which a box has few.
+        stack.enter_context(store.replica.queue())
         line: Exchange | EdgedError
         try:
             line = Exchange(store, stack.enter_context(Hub(store.replica.membership().login)))
@@ -86,28 +87,6 @@ def link(store: Store) -> Iterator[Share]:
                 owing.send_restrictions(line)
             except _NO_WAY as error:
                 errors.warn_unsent(error)
-
-
-def hurry(store: Store, actor: str, person_ids: Sequence[str], *, remove: bool) -> None:
-    """While an import has this admin box's records, remove or suspend people at the hub directly."""
-    with suppress(BusyError), store.replica.following(patience_s=_TURN_S):
-        return
-    with suppress(*_NO_WAY), Hub(store.replica.membership().login) as hub:
-        exchange = Exchange(store, hub)
-
-        def shut_out(at: Membership) -> list[Item]:
-            found = []
-            for old in exchange.newest(at, (("person", id_) for id_ in person_ids[:BATCH])):
-                version = versions.stamped(old.version, at.box, at.head[0] + 1)
-                if old.person and (remove or not shuts_out(old)):
-                    person = None if remove else replace(old.person, suspended=True)
-                    found.append(old.but(person=person, removed=remove, version=version))
-            return found
-
-        owing.write_ahead(exchange, shut_out)
-        exchange.peek(hold=True)
-        for id_ in person_ids[:BATCH]:
-            store.log(lambda: store.audit.append("fleet_hurry", actor=actor, person=id_, removed=remove))  # noqa: B023
 
 
 def frames(member: Membership, enrolment_id: str) -> tuple[bytes, ...]:
@@ -158,9 +137,11 @@ def _send_in_batches(exchange: Exchange, items: Sequence[Item]) -> None:
     known = exchange.store.replica.ledger.get
     if bulk := len(items) > BATCH:  # what may take something away goes before what can only give
         items = sorted(items, key=lambda one: (one.kind != "policy", not known(one.kind, one.id)))
-    for start in range(0, len(items), BATCH):
+    checked = Checked(items)
+    while (start := checked.sent) < len(items):
         try:
-            exchange.send(lambda _: items[start : start + BATCH], items[start:], bulk=bulk)  # noqa: B023
+            exchange.send(lambda _: items[checked.sent : checked.sent + BATCH], checked, bulk=bulk)
+            checked.sent += BATCH
         except ConflictError as error:
             if not start:
                 raise

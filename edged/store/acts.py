@@ -6,6 +6,7 @@ when `store.db` has been replaced by an older copy.
 
 import contextlib
 import json
+import math
 import time
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -13,7 +14,7 @@ from contextvars import ContextVar
 from edged.domain.events import EventKind
 from edged.store import crypto
 from edged.store.audit import Audit
-from edged.store.database import Database
+from edged.store.database import Database, take_turn
 from edged.store.marks import Mark
 
 _BATCH = 100  # about 5 ms of the log's time
@@ -53,6 +54,13 @@ class Acts:
 
     def relay(self) -> None:
         """Each act reaches the log exactly once, whoever relays it and wherever that is cut short."""
+        if self._db.value("SELECT 1 FROM acts WHERE number > ? LIMIT 1", self._relayed() + _BATCH):
+            # A second relayer would take the pauses that are left for decisions.
+            with take_turn(self._db.path.with_name("acts"), math.inf):
+                self._relay()
+        self._relay()
+
+    def _relay(self) -> None:
         sql = (
             f"SELECT number, time, kind, body, mac FROM acts WHERE number > ? ORDER BY number LIMIT {_BATCH}"
         )

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from edged.store.crypto import StoreError
 DatabaseError = sqlite3.DatabaseError
 PRAGMAS = ["synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"]
 _TURN_POLL_S = 0.001
+_LONG_WAIT_S, _LONG_POLL_S = 2.0, 0.02  # those who wait for an import must leave it the processor
 _TEXT = functools.partial(
     str, encoding="utf-8", errors="replace"
 )  # a flipped bit spoils one row, not a query
@@ -127,25 +128,13 @@ class Database:
         if connection := self._local.__dict__.pop("connection", None):
             connection.close()
 
-    @contextmanager
-    def _turn(self, write: bool, patience_s: float | None = None) -> Iterator[None]:
+    def _turn(self, write: bool, patience_s: float | None = None) -> AbstractContextManager[None]:
         """Writers and checkpoints take turns on a lock of our own.
 
         SQLite before 3.51.3 can lose commits when one connection checkpoints while another writes, and
         its own waiting sleeps for up to 100 ms at a time.
         """
-        if not write:
-            yield
-            return
-        path, deadline_s = _turn_file(self.path), time.monotonic() + (patience_s or self._patience_s)
-        with files.lock_file(path) as lock:
-            while not files.try_lock(lock, fcntl.LOCK_EX):
-                if time.monotonic() > deadline_s:
-                    raise BusyError(
-                        f"another program keeps writing to {self.path}", "Try again once it has ended"
-                    )
-                time.sleep(_TURN_POLL_S)
-            yield
+        return take_turn(self.path, patience_s or self._patience_s) if write else nullcontext()
 
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
@@ -156,6 +145,18 @@ class Database:
                 connection.execute(f"PRAGMA {pragma}")
             self._local.connection = connection
         return self._local.connection  # type: ignore[no-any-return]
+
+
+@contextmanager
+def take_turn(path: Path, patience_s: float) -> Iterator[None]:
+    """Among the threads and processes that name this path."""
+    started_s = time.monotonic()
+    with files.lock_file(_turn_file(path)) as lock:
+        while not files.try_lock(lock, fcntl.LOCK_EX):
+            if (waited_s := time.monotonic() - started_s) > patience_s:
+                raise BusyError(f"another program keeps writing to {path}", "Try again once it has ended")
+            time.sleep(_TURN_POLL_S if waited_s < _LONG_WAIT_S else _LONG_POLL_S)
+        yield
 
 
 def _turn_file(path: Path) -> Path:

@@ -111,10 +111,11 @@ class Store:
             reserve.with_room(self.folder, self.acts.relay, self._log)
             self.scrub()
 
-    def log(self, write: Callable[[], object]) -> None:
+    def log(self, write: Callable[[], object], *, mark: bool = True) -> None:
         """Run `write` as one transaction on the audit log, alarms and doorways.
 
         It never waits for a change to the records, and draws on the reserved space if the disk is full.
+        Without `mark`, noting a lock-down outside the log is left to the daemon's next `watch`.
         """
 
         def attempt() -> bool:
@@ -123,7 +124,7 @@ class Store:
                 write()
                 return self.doorways.locked() != before
 
-        if reserve.with_room(self.folder, attempt, self._log):
+        if reserve.with_room(self.folder, attempt, self._log) and mark:
             self.audit.note_progress()  # so that no older copy of the log ends a lock-down
 
     def policy(self) -> Policy:

@@ -1,11 +1,9 @@
-"""A PostgreSQL server that can be killed and restored, and a proxy that can cut or stall the way to it."""
+"""A PostgreSQL server that can be killed and restored."""
 
 import contextlib
 import os
 import shutil
 import signal
-import socket
-import threading
 from pathlib import Path
 
 from edged.diagnostics.fleet import cluster
@@ -67,53 +65,3 @@ class Cluster(cluster.Cluster):
                 if data in path.read_bytes():
                     return True
         return False
-
-
-class Proxy:
-    """`state` is "open", "cut" or "stalled"."""
-
-    def __init__(self, port):
-        self.state, self._target, self._lines = "open", port, []
-        self.accepted = 0
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def set(self, state):
-        was, self.state = self.state, state
-        while self._lines and (state == "cut" or was == "stalled"):
-            _shut(self._lines.pop())
-
-    def close(self):
-        self.set("cut")
-        _shut(self._listener)
-
-    def _accept(self):
-        with contextlib.suppress(OSError):
-            while True:
-                near = self._listener.accept()[0]
-                self.accepted += 1
-                try:
-                    if self.state == "cut":
-                        raise ConnectionError
-                    far = socket.create_connection(("127.0.0.1", self._target))
-                except OSError:
-                    _shut(near)
-                    continue
-                self._lines += [near, far]
-                for pair in ((near, far), (far, near)):
-                    pair[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._pump, args=pair, daemon=True).start()
-
-    def _pump(self, source, sink):
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                if self.state == "open":
-                    sink.sendall(data)
-        _shut(sink)
-
-
-def _shut(line):
-    with contextlib.suppress(OSError):
-        line.shutdown(socket.SHUT_RDWR)
-    line.close()

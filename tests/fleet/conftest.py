@@ -3,11 +3,13 @@ import contextlib
 import pytest
 
 from edged.diagnostics.fleet.cluster import programs
+from edged.diagnostics.fleet.proxy import Proxy
 from edged.fleet import reports, sharing
 from edged.fleet.follower import Session
 from edged.fleet.hub import Hub
 from edged.fleet.orders import Desk
-from tests.fleet.cluster import Cluster, Proxy
+from edged.fleet.tidying import Tidier
+from tests.fleet.cluster import Cluster
 
 
 @pytest.fixture(scope="session")
@@ -70,8 +72,8 @@ class Fleet:
     def session(rig):
         """A follower without a thread. Each call of what it yields is one round, with a report."""
         site = rig.site
-        with Hub(site.store.replica.membership().login) as hub:
-            session = Session(site.store, hub, Bare(site), Desk(str))
+        with Hub(site.store.replica.membership().login) as hub, Tidier(site.store, list) as tidier:
+            session = Session(site.store, hub, Bare(site), Desk(str), tidier)
 
             def turn():
                 for _ in range(3):

@@ -14,7 +14,8 @@ import tempfile
 import threading
 from pathlib import Path
 
-from tests.fleet.cluster import Cluster, Proxy
+from edged.diagnostics.fleet.proxy import Proxy
+from tests.fleet.cluster import Cluster
 from tests.rig import Rig, until
 
 STEPS_A_ROUND = 40  # each round has one fault of each kind

@@ -3,12 +3,13 @@
 import pytest
 
 from edged.admin import people
+from edged.diagnostics.fleet.proxy import Proxy
 from edged.fleet import sealing
 from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
 from edged.fleet.hub import Hub
 from edged.store.replica.values import Item
 from tests.fleet.cluster import Cluster
-from tests.fleet.conftest import Fleet, Proxy
+from tests.fleet.conftest import Fleet
 from tests.fleet.test_following import alarms, enrol, person
 
 

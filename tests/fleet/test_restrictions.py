@@ -85,10 +85,10 @@ def test_a_removal_overtakes_an_import_both_when_it_is_sent_and_when_it_is_fetch
     ada, ben = people.add(a.site, "Ada"), people.add(a.site, "Ben", cards=[1])
     desk, b = fleet.add("desk", "admin"), fleet.add("b")
     with a.site.changing("change people") as store:
-        import_into(store, 5 * BATCH)
+        import_into(store, 9 * BATCH)
     desk.run("person", "remove", "Ada", "--yes")
     desk.run("card", "remove", "Ben", 1)
-    assert desk.site.store.people.count() < 5 * BATCH and not desk.site.store.replica.membership().unsent
+    assert desk.site.store.people.count() < 9 * BATCH and not desk.site.store.replica.membership().unsent
     with Hub(b.site.store.replica.membership().login) as hub:
         assert Exchange(b.site.store, hub).pull()
     assert b.site.store.people.count() <= BATCH + 1

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,8 @@ import typer
 
 from edged.admin import rules
 from edged.cli.options import DEFAULT_SITE, JsonOption, SiteOption, open_site
-from edged.cli.output import print_json, print_table, remark, say, some
+from edged.cli.output import print_json, print_table, progress, remark, say, some
+from edged.host.signals import stop_on_signal
 
 app = typer.Typer()
 fleet = typer.Typer(no_args_is_help=True)
@@ -25,6 +27,13 @@ class Role(StrEnum):
     door = "door"
     enrol = "enrol"
     admin = "admin"
+
+
+class Work(StrEnum):
+    spread = "spread"
+    import_ = "import"
+    join_ = "join"
+    verdict = "verdict"
 
 
 @fleet.command()
@@ -232,6 +241,48 @@ def scrub(
 
     fleet.scrub(open_site(site), hub)
     print("The hub's files no longer hold the keys of people who were removed. Its backups may.")
+
+
+@fleet.command()
+def bench(
+    work: Annotated[list[Work] | None, typer.Argument(help="By default, all four.")] = None,
+    boxes: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="By default 50, and 3 for import.")
+    ] = None,
+    people: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, help="By default 100,000 for import, and 10,000 for join."),
+    ] = None,
+    times: Annotated[
+        int, typer.Option(min=2, max=200, help="Changes for spread; touches for verdict.")
+    ] = 100,
+    json: JsonOption = False,
+) -> None:
+    """Measure a throw-away fleet on this machine, which needs PostgreSQL. Your site is not touched."""
+    stop = stop_on_signal()
+    from edged.diagnostics.fleet.bench import Bench, machine
+
+    for one in work or Work:
+        before = machine()
+        with progress() as shown:
+            bench = Bench(shown, stop)
+            figures = {
+                Work.spread: partial(bench.spread, boxes or 50, times),
+                Work.import_: partial(bench.during_import, boxes or 3, people or 100_000),
+                Work.join_: partial(bench.join, people or 10_000),
+                Work.verdict: partial(bench.verdict, times),
+            }[one]()
+        if json:
+            print_json({"work": one.value} | before | figures)
+            continue
+        print(f"{one.value}:")
+        for name, value in (before | figures).items():
+            parts = (
+                (f"{key.replace('_', ' ')} {part}" for key, part in value.items())
+                if isinstance(value, dict)
+                else ()
+            )
+            print(f"  {name.replace('_', ' ')}: {', '.join(parts) or value}")
 
 
 def _print(rows: Sequence[Mapping[str, object]], json: bool) -> None:

@@ -60,8 +60,16 @@ def demo(
     face: Folder = None,
     console: Annotated[bool, typer.Option("--console", help="Serve it in a browser until Ctrl-C.")] = False,
     listen: Annotated[str, typer.Option(metavar="HOST:PORT", help="For --console.")] = "127.0.0.1:7421",
+    fleet: Annotated[bool, typer.Option("--fleet", help="Two boxes and a hub. It needs PostgreSQL.")] = False,
 ) -> None:
     """Run a throw-away site with the real daemon, simulated devices and doors, and show each decision."""
+    if fleet:
+        if finger or palm or face or console:
+            raise typer.BadParameter("--fleet goes with no other option.")
+        from edged.diagnostics.fleet.demo import run
+
+        run(lambda line: print(line, flush=True), stop_on_signal())
+        return
     if console:
         from edged.console.demo import serve
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from edged.store import crypto
 from edged.store.crypto import StoreError
-from edged.store.database import Database
+from edged.store.database import Database, take_turn
 from edged.store.enrolments import Enrolment, StoredFrame
 from edged.store.replica import ledger, register
 from edged.store.replica.contact import Contact
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Share = Callable[[list[Name]], None]
 """Sends the objects that a change touched, before it commits. It raises to undo the change."""
 AuditRow = tuple[int, float, str, str]
+_QUEUE_S = 900.0  # longer than the largest import takes to reach a hub
 
 
 class Replica:
@@ -59,11 +60,6 @@ class Replica:
     def busy(self) -> bool:
         """Whether the records are being changed, which an import does for minutes."""
         return self._db.busy
-
-    @property
-    def erasing(self) -> bool:
-        """Whether something that was removed may still be on the disk."""
-        return self._db.get("scrub") is not None
 
     @property
     def may_remove(self) -> bool:
@@ -138,6 +134,10 @@ class Replica:
             if touched := self.outgoing.changed(self.membership(), start):
                 share(touched)
 
+    def queue(self) -> AbstractContextManager[None]:
+        """One operation at a time. It does not hold up the follower."""
+        return take_turn(self._db.path.with_name("fleet"), _QUEUE_S)
+
     @contextmanager
     def following(self, actor: str = "fleet", patience_s: float | None = None) -> Iterator[None]:
         """A transaction whose changes are not sent to the hub. `BusyError` if its turn does not come."""
@@ -173,7 +173,7 @@ class Replica:
             for door in sorted(old ^ new) if theirs else ():
                 store.audit.append("lockdown_on" if door in new else "lockdown_off", actor="fleet", door=door)
 
-        self._store.log(write)
+        self._store.log(write, mark=not theirs)  # another box's can be read at the hub again
 
     def incarnations(self) -> dict[str, tuple[int, int]]:
         """The first and last row of each. Rows that format 1 wrote are of the one named ""."""

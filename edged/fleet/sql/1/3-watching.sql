@@ -14,7 +14,8 @@ RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET synchronous_commit = off AS $$
 BEGIN
     PERFORM edged.require('door', 'enrol', 'admin');
-    UPDATE edged.boxes SET (seen, applied, alarms, exits) = (now(), report.applied, report.alarms, report.exits)
+    UPDATE edged.boxes b SET (seen, applied, alarms, exits) =
+            (now(), coalesce(report.applied, b.applied), report.alarms, report.exits)
         WHERE login = session_user;
     INSERT INTO edged.reports VALUES (session_user, report.sealed)
         ON CONFLICT (login) DO UPDATE SET sealed = excluded.sealed;
