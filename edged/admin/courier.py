@@ -48,7 +48,8 @@ class Courier:
         last = self._store.audit.last_seq()
         due = [
             event
-            for event in self._store.audit.events(Filter(kind="alarm", after=place.after))
+            for kind in ("alarm", "box_alarm")
+            for event in self._store.audit.events(Filter(kind=kind, after=place.after))
             if event.seq <= last and (not channel.alarms or event.body["alarm"] in channel.alarms)
         ]
         if due:

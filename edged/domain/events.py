@@ -20,7 +20,7 @@ EventKind = Literal[
     "opening_remove", "lockdown_on", "lockdown_off", "key_add", "key_revoke", "site_key_rotate",
     "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove", "reader_reset",
     "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave", "fleet_repair", "fleet_lift", "fleet_hurry",
-    "fleet_move",
+    "fleet_move", "box_alarm",
     "simulate_fault", "preview",
     "group_restrict", "operator_add", "operator_change", "operator_remove", "token_add", "token_revoke",
     "login", "login_failed", "logout", "alert_add", "alert_remove", "heartbeat_set", "checks_run",

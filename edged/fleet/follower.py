@@ -7,7 +7,7 @@ from typing import Protocol
 
 from edged.config.box import Config
 from edged.domain.errors import EdgedError
-from edged.fleet import locks, owing, passages, profiles, reports, sharing, trail
+from edged.fleet import locks, owing, passages, profiles, reports, sharing, trail, watching
 from edged.fleet.errors import OtherHistoryError, RefusedError
 from edged.fleet.exchange import Exchange
 from edged.fleet.hub import Hub
@@ -20,7 +20,6 @@ from edged.wire.status import SiteStatus
 
 log = logging.getLogger(__name__)
 
-SILENT_S = 300.0  # a box that is cut off for this long is an alarm, there and at the admin boxes
 _RETRY_S = 1.0
 _TICK_S = 0.25  # between two looks for new audit rows
 _TURN_S = 0.05  # how long it waits for the records, before it turns to what it can do without them
@@ -84,7 +83,10 @@ class Follower:
         self._complaint, config, away_s = cause, self._host.config, store.replica.contact.away_s()
         if isinstance(error, OtherHistoryError):
             store.alarms.raise_("hub_diverged", cause)
-        elif isinstance(error, RefusedError) or min(away_s, time.monotonic() - self._started_s) > SILENT_S:
+        elif (
+            isinstance(error, RefusedError)
+            or min(away_s, time.monotonic() - self._started_s) > watching.SILENT_S
+        ):
             store.alarms.raise_("hub_lost", f"changes made elsewhere do not reach this box: {cause}")
         if config.offline_hours and away_s > config.offline_hours * 3600:
             admitted = f"only group {config.offline_group}" if config.offline_group else "nobody"
@@ -147,7 +149,7 @@ class Session:
         config, member = self._host.config, self._member
         if self._behind or member.repairing:
             return
-        if config is not self._config or not self._store.replica.register.has("profile", member.box):
+        if config is not self._config:
             profiles.publish(self._exchange, config)
             self._config = config
             everyone = member.role == "admin" or any(door.passback != "off" for door in config.doors.values())
@@ -180,7 +182,5 @@ class Session:
         sure = exits_heard and self._watch.everyone and not self._watch.take_some(self._member)
         store.replica.contact.heard(sure=sure, logged_until=logged_until)
         self._reported, self._report_due_s = applied, time.monotonic() + REPORT_S
-        for box in self._hub.boxes() if self._member.role == "admin" else ():
-            if box.state == "joined" and (box.silent_s or 0) > SILENT_S:
-                detail = f"box {box.name} is silent, so changes do not reach its doors"
-                store.alarms.raise_("box_silent", detail, door=f"{box.name}/*")
+        if self._member.role == "admin":
+            watching.look(store, self._hub, self._member)

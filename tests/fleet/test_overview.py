@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edged.admin import live, overview, people, rules, tokens
+from edged.admin import alerts, live, overview, people, rules, tokens
+from edged.admin.courier import Courier
 from edged.admin.rights import Actor
 from edged.admin.site import Site
 from edged.domain.errors import EdgedError, ForbiddenError
@@ -86,6 +87,17 @@ def test_an_order_is_carried_out_once_and_only_in_time(fleet, fault, monkeypatch
             fleet.sql("UPDATE edged.orders SET taken = false, expires = now() + interval '1 minute'")
             desk.serve(hub, member)
     assert len(done) == (fault == "none")
+
+
+def test_an_admin_box_sends_an_alert_once_for_each_alarm_of_another_box(fleet, monkeypatch):
+    a, b, sent = fleet.start(), fleet.add("b"), []
+    alerts.add(a.site, "guard", "json://127.0.0.1:9")
+    monkeypatch.setattr(alerts, "send", lambda channel, title, text: sent.append(text))
+    b.site.store.alarms.raise_("duress", door="front")
+    for _ in range(2):  # as if both daemons started again
+        with fleet.session(b), fleet.session(a):
+            Courier(a.site.store).deliver()
+    assert len(sent) == 1 and sent[0].startswith("duress, door b/front")
 
 
 def test_a_pin_is_long_enough_for_the_strictest_door_of_any_box(fleet, make_rig):

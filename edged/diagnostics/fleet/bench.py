@@ -27,6 +27,7 @@ from edged.diagnostics.fleet.proxy import Proxy, State
 from edged.domain.errors import EdgedError
 from edged.domain.people import Person
 from edged.domain.progress import Progress
+from edged.recognition import references
 from edged.recognition.roster import Roster
 from edged.store.enrolments import StoredFrame
 from edged.wire.messages import Type
@@ -100,8 +101,8 @@ class Bench:
         with self._fleet(1, "finger") as boxes:
             store = boxes.first.store
             [model] = store.enrolments.of(boxes.enrol(boxes.first, "model", 0))
-            extractor = Roster(store, "finger").extractor
-            templates = store.enrolments.templates(model, extractor.name, extractor.version) or []
+            roster = Roster(store, "finger")
+            entries = roster.entries(references.templates(store, model, roster.extractor))
             people.remove(boxes.first, [model.person])
             _add_people(boxes.first, count)
             with store.changing("bench"):
@@ -110,14 +111,16 @@ class Bench:
                     one = store.enrolments.add(
                         followers.person_id(number), "finger", "1", False, [_STAND_IN_PICTURE]
                     )
-                    store.enrolments.cache(one, extractor.name, extractor.version, templates)
+                    for form, parts in entries.items():
+                        store.enrolments.cache(one, form, parts)
             boxes.start()
             site, invitation = boxes.single("new"), boxes.invite("new")
             started_s = time.monotonic()
             fleet.join(site, invitation)
             seconds = round(time.monotonic() - started_s, 2)
             held = {"people": site.store.people.count(), "enrolments": len(site.store.enrolments.all())}
-            return held | {"template_bytes": sum(map(len, templates)), "seconds": seconds}
+            size = sum(len(part) for parts in entries.values() for part in parts)
+            return held | {"template_bytes": size, "seconds": seconds}
 
     def verdict(self, touches: int) -> Figures:
         """The daemons' own median, on two single boxes and one for each state of the hub, in turn."""

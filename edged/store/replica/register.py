@@ -25,9 +25,6 @@ class Register:
         sealed = self._db.value("SELECT sealed FROM fleet_register WHERE kind = ? AND id = ?", kind, id_)
         return sealed and self._open(kind, id_, sealed)
 
-    def has(self, kind: Kind, id_: str) -> bool:
-        return bool(self._db.value("SELECT 1 FROM fleet_register WHERE kind = ? AND id = ?", kind, id_))
-
     def all(self, kind: Kind) -> list[Item]:
         rows = self._db.run("SELECT id, sealed FROM fleet_register WHERE kind = ?", kind).fetchall()
         return [self._open(kind, *row) for row in rows]
@@ -35,7 +32,7 @@ class Register:
     def put(self, item: Item) -> None:
         """In a transaction."""
         self._db.run("DELETE FROM fleet_register WHERE kind = ? AND id = ?", item.kind, item.id)
-        if item.tag_key:
+        if item.kind == "tags" and item.tag_key:
             self._keyring.keep_tag_key(item.tag_key)
         if not item.removed:
             body = item.model_dump_json(exclude_defaults=True).encode()
