@@ -11,7 +11,7 @@ from edged.store.store import Store
 
 Obstacle = Literal["rights", "wal_recycle"]
 REMEDIES: dict[Obstacle, str] = {
-    "rights": "Grant its owner pg_checkpoint and pg_switch_wal, as docs/fleet.md shows, or name a superuser",
+    "rights": "Grant its owner pg_checkpoint and pg_switch_wal, as docs/hub.md shows, or name a superuser",
     "wal_recycle": "Set wal_recycle = off in postgresql.conf, and reload it",
 }
 _ROUND_S = 3600.0

@@ -113,6 +113,7 @@ def test_the_hub_holds_a_boxs_own_login_to_its_role(fleet, role):
             "SELECT edged.drop_log(9)",
             "SELECT edged.retire(1, 9e9)",
             "SELECT letter FROM edged.boxes",
+            "SELECT lo_create(0)",
             "CREATE TEMPORARY TABLE t ()",
         ):
             with pytest.raises(ForbiddenError):

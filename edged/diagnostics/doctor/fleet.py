@@ -49,4 +49,4 @@ def _certificate(pem: str) -> Finding:
     days, detail = (ends - datetime.now(UTC)).days, f"it is pinned, and holds until {ends:%Y-%m-%d}."
     if days >= _RENEW_DAYS:
         return ok("hub certificate", detail)
-    return (fail if days < 0 else warn)("hub certificate", detail, "Renew it, as docs/fleet.md describes.")
+    return (fail if days < 0 else warn)("hub certificate", detail, "Renew it, as docs/hub.md describes.")

@@ -28,7 +28,7 @@ def programs() -> Path | None:
 
 
 class Cluster:
-    """Hubs belong to `owner`, who has the rights that docs/fleet.md gives. It does not run as root."""
+    """Hubs belong to `owner`, who has the rights that docs/hub.md gives. It does not run as root."""
 
     def __init__(self, *settings: str) -> None:
         if (found := programs()) is None:
@@ -90,6 +90,7 @@ class Cluster:
         name = f"hub_{secrets.token_hex(4)}"
         self.sql("postgres", f"CREATE DATABASE {name} OWNER owner")
         self.sql(name, "GRANT EXECUTE ON FUNCTION pg_switch_wal TO owner")
+        self.sql(name, "REVOKE ALL ON FUNCTION lo_create, lo_creat, lo_from_bytea FROM PUBLIC")
         return name
 
     def url(self, database: str, user: str = "owner", port: int | None = None) -> str:
