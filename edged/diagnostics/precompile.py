@@ -13,7 +13,7 @@ from edged.domain.progress import Progress
 from edged.evaluation import distractors_finger, distractors_palm
 from edged.host.models import ModelError
 from edged.recognition import methods
-from edged.recognition.warm_up import warm_extractors, warm_gallery
+from edged.recognition.warm_up import warm_extractors, warm_faces, warm_gallery
 
 
 def _search(trait: Trait) -> None:
@@ -26,7 +26,7 @@ def _extract(*names: str) -> None:
     for name in names:
         try:
             warm_extractors(methods.load(name))
-        except ModelError:  # faces use no kernel that palms do not
+        except ModelError:  # a face's thumbnail uses no kernel
             continue
 
 
@@ -36,6 +36,7 @@ JOBS: tuple[Callable[[], None], ...] = (
     partial(_extract, methods.DEFAULTS["palm"]),
     partial(_search, "palm"),
     partial(_extract, methods.DEFAULTS["finger"]),
+    warm_faces,
     partial(_extract, *(name for name in methods.METHODS if name not in methods.DEFAULTS.values())),
 )
 

@@ -12,10 +12,10 @@ from edged.evaluation.face_sets import FaceSet, upper_spread
 from edged.evaluation.metrics import Floats
 from edged.traits.base import Image
 from edged.traits.face.features import edges, mirror, unit
-from edged.traits.face.patches import Fixed, Shifted
-from edged.traits.face.plainness import COMPARED, LEAST_SPREAD, measures, regularity
+from edged.traits.face.patches import COMPARED, Shifted, likeness, packed
+from edged.traits.face.plainness import LEAST_SPREAD, measures, regularity
 from edged.traits.face.sketch import STROKES, sketch_edges
-from edged.traits.face.template import edges_of, picture_of
+from edged.traits.face.template import imaging_of, picture_of
 
 REFERENCES = 4
 _KEYS, _PROBES = 40, 160  # of each set, at most
@@ -35,7 +35,9 @@ class PlainnessFit:
 def fit_sketch(sets: Sequence[FaceSet], steps: int, progress: Progress) -> tuple[Floats, float]:
     """The strokes that are most like the mean face, by damped Gauss-Newton, and their correlation with it."""
     templates = [template for each in sets for own in each.references(REFERENCES) for template in own]
-    total = np.sum([edges_of(template) for template in templates], axis=0)
+    total = np.sum(
+        [edges(picture_of(template), imaging_of(template).size_px) for template in templates], axis=0
+    )
     target = unit((total + mirror(total))[COMPARED].ravel())
 
     def drawn(strokes: Floats) -> Floats:
@@ -77,40 +79,40 @@ def fit_plainness(sets: Sequence[FaceSet], progress: Progress) -> PlainnessFit:
             )
         for name, camera in cameras.items():
             trials[each.name + name] = _strangers(
-                [[camera(picture_of(one)) for one in own] for own in people]
+                [[(camera(picture_of(one)), imaging_of(one).size_px) for one in own] for own in people]
             )
         progress("comparing strangers", done, len(sets))
     rows = np.vstack(list(trials.values()))
-    measured, likeness = rows[:, :-1], rows[:, -1]
+    measured, alike = rows[:, :-1], rows[:, -1]
     shares = np.concatenate([np.full(len(own), len(own) ** -0.5) for own in trials.values()])
     spreads = np.ones(len(rows))
     for _ in range(2):
         trust = shares / spreads
-        middle = np.linalg.lstsq(measured * trust[:, None], likeness * trust)[0]
+        middle = np.linalg.lstsq(measured * trust[:, None], alike * trust)[0]
         # Only the upper side matters at a door. A normal curve's has a mean of its spread over root 2 pi.
-        above = np.maximum(likeness - measured @ middle, 0) * np.sqrt(2 * np.pi)
+        above = np.maximum(alike - measured @ middle, 0) * np.sqrt(2 * np.pi)
         spread = np.linalg.lstsq(measured * trust[:, None], above * trust)[0]
         spreads = np.maximum(measured @ spread, LEAST_SPREAD)
-    excess = np.split(
-        (likeness - measured @ middle) / spreads, np.cumsum([len(own) for own in trials.values()])
-    )
+    excess = np.split((alike - measured @ middle) / spreads, np.cumsum([len(own) for own in trials.values()]))
     return PlainnessFit(
         middle, spread, {name: upper_spread(own) for name, own in zip(trials, excess, strict=False)}
     )
 
 
-def _strangers(people: list[list[Image]]) -> Floats:
+def _strangers(people: list[list[tuple[Image, float]]]) -> Floats:
     """[trial, value]: the sum of both sides' `measures`, and then their likeness."""
-    faces = [[edges(picture) for picture in own] for own in people]
-    measured = [
-        np.array([measures(picture, face, regularity(face)) for picture, face in zip(*own, strict=True)])
-        for own in zip(people, faces, strict=True)
-    ]
-    keys = [(Fixed(own[:REFERENCES]), measured[n][:REFERENCES].mean(axis=0)) for n, own in enumerate(faces)]
+    faces, measured = [], []
+    for own in people:
+        found = [edges(*each) for each in own]
+        faces.append(np.array([packed(face) for face in found]))
+        measured.append(
+            np.array([measures(*each, face, regularity(face)) for each, face in zip(own, found, strict=True)])
+        )
+    keys = [(own[:REFERENCES], measured[n][:REFERENCES].mean(axis=0)) for n, own in enumerate(faces)]
     rows = []
-    for person, own in enumerate(faces):
+    for person, shown in enumerate(faces):
         others = keys[:person] + keys[person + 1 :]
-        for face, its in zip(own[REFERENCES:], measured[person][REFERENCES:], strict=True):
+        for face, its in zip(shown[REFERENCES:], measured[person][REFERENCES:], strict=True):
             probe = Shifted(face)
-            rows += [(*(its + theirs), probe.likeness(key)) for key, theirs in others]
+            rows += [(*(its + theirs), likeness(probe.correlations(key))) for key, theirs in others]
     return np.array(rows)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edged.domain.errors import EdgedError
 from edged.domain.progress import silent
@@ -15,11 +16,14 @@ from edged.evaluation.face_sets import FaceSet, upper_spread
 from edged.evaluation.metrics import Floats
 from edged.evaluation.protocols import Indices, Plan, Scores
 from edged.evaluation.risk import Risk, risk_of
+from edged.recognition.presentations import FURTHER_LOOKS
+from edged.traits.face.discriminant import People
 from edged.traits.face.likeness import Probe, References
 from edged.traits.face.site_model import SiteModel, learn
 from edged.traits.face.strangers import fmr
 
 GENUINE_LEVELS, STRANGER_LEVELS = (1e-3, 1e-4), (1e-2, 1e-3, 1e-4)
+LOOKS = 1 + FURTHER_LOOKS["face"]
 
 
 class Trials:
@@ -44,20 +48,26 @@ class Trials:
 
 
 @dataclass(frozen=True)
+class Tally:
+    genuine: list[float]  # the share of regulars' tries that pass the gates and reach each level
+    tries: int  # by strangers outside the fit
+    strangers: list[int]  # how many of those reach each level
+
+
+@dataclass(frozen=True)
 class Proof:
     name: str
-    people: int
-    genuine: list[float]  # the share of regulars' pictures that pass the gates and reach each level
-    strangers: list[int]  # how many tries reach each level, by people outside the fit
-    risk: Risk | None  # of those tries
+    single: Tally  # each picture is a try
+    several: Tally  # each run of LOOKS pictures is one, as a door counts it
+    risk: Risk | None  # of the strangers' single tries
     fitted_spread: float | None  # of the other strangers' scores; the constants are set to keep it near 1
 
 
-def prove(sets: Sequence[Trials], people: int) -> Proof:
-    """Deal the subjects into sites of so many people. A stranger tries keys of their own set."""
+def prove(sets: Sequence[Trials], people: int, others: People = ()) -> Proof:
+    """Deal so many subjects to each site, beside the `others`. A stranger tries keys of their own set."""
     starts = np.cumsum([0] + [len(each.people) for each in sets])
     subject = np.concatenate([each.subject + start for each, start in zip(sets, starts, strict=False)])
-    score = _scores(sets, subject, starts, people)
+    score = _scores(sets, subject, starts, people, others)
     tried, everyone = np.isfinite(score), np.arange(starts[-1])
     rate = np.vectorize(fmr)(np.where(tried, score, 0))
     plan = Plan(
@@ -66,19 +76,30 @@ def prove(sets: Sequence[Trials], people: int) -> Proof:
         (starts[-1] + np.arange(len(subject))).tolist(),
     )
     fitted = np.concatenate([each.fitted for each in sets])[:, None]
-    own = rate[plan.mated][np.concatenate([each.accepted for each in sets])]
+    accepted = np.concatenate([each.accepted for each in sets])
     outside, inside = tried & ~plan.mated & ~fitted, tried & ~plan.mated & fitted
+    own, attempts = np.where(accepted, rate[plan.mated], 1), sum(each.attempts for each in sets)
+    runs = sliding_window_view(np.arange(len(subject)), min(LOOKS, len(subject)))
+    runs = runs[subject[runs[:, 0]] == subject[runs[:, -1]]]
+    looks = np.maximum(accepted[runs].sum(axis=1), 1)  # a refused frame is no look
     return Proof(
         " + ".join(each.name for each in sets),
-        people,
-        [float((own <= level).sum()) / sum(each.attempts for each in sets) for level in GENUINE_LEVELS],
-        [int((rate[outside] <= level).sum()) for level in STRANGER_LEVELS],
+        _tally(own, attempts, rate[outside]),
+        _tally(looks * own[runs].min(axis=1), len(runs), LOOKS * rate[runs].min(axis=1)[outside[runs[:, 0]]]),
         risk_of(Scores(plan, score, rate, outside)),
         upper_spread(score[inside]) if inside.any() else None,
     )
 
 
-def _scores(sets: Sequence[Trials], subject: Indices, starts: Indices, size: int) -> Floats:
+def _tally(own: Floats, attempts: int, strangers: Floats) -> Tally:
+    return Tally(
+        [float((own <= level).sum()) / max(attempts, 1) for level in GENUINE_LEVELS],
+        len(strangers),
+        [int((strangers <= level).sum()) for level in STRANGER_LEVELS],
+    )
+
+
+def _scores(sets: Sequence[Trials], subject: Indices, starts: Indices, size: int, others: People) -> Floats:
     """[probe, key] of these sets laid end to end; NaN where there is no trial."""
     people = [person for each in sets for person in each.people]
     probes = [probe for each in sets for probe in each.probes]
@@ -88,14 +109,14 @@ def _scores(sets: Sequence[Trials], subject: Indices, starts: Indices, size: int
     order, score = np.random.default_rng(size).permutation(len(people)), np.full_like(excess, np.nan)
     for first in range(0, len(people), size):
         members, keys = np.roll(order, -first)[:size], order[first : first + size]
-        site = SiteModel.from_model(learn([people[member] for member in members], silent))
+        site = SiteModel.from_model(learn([*(people[member] for member in members), *others], silent))
         centres = {key: site.discriminant.project(people[key]) for key in keys}
-        known = site.knows(people[keys[0]])
+        says = {key: site.say(people[key]) for key in keys}
         tried = np.isfinite(excess[:, keys]) & (
             ~np.isin(subject, members)[:, None] | (subject[:, None] == keys)
         )
         for row in np.flatnonzero(tried.any(axis=1)):
             vector = site.discriminant.project([probes[row]])
             for key in keys[tried[row]]:
-                score[row, key] = site.score(excess[row, key], float(vector @ centres[key]), known=known)
+                score[row, key] = site.score(excess[row, key], float(vector @ centres[key]), says[key])
     return score

@@ -18,7 +18,7 @@ FOLDERS = {
     **{name: f"face/{name}" for name in ("orl", "georgia-tech", "faces94", "faces96", "lfw")},
     "nuaa": "attack/nuaa/live",
 }
-_MOST_PICTURES = {"faces94": 8, "faces96": 8}  # of one sitting, so that more add nothing
+_MOST_PICTURES = {"faces94": 8}  # of one sitting, so that more add nothing
 
 
 @dataclass(frozen=True)

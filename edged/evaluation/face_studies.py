@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -9,14 +10,18 @@ import numpy as np
 
 from edged.domain.progress import Progress
 from edged.evaluation import cameras, charts, face_fit, face_sets
-from edged.evaluation.face_proof import STRANGER_LEVELS, Trials, prove
+from edged.evaluation.distractors_face import Blends
+from edged.evaluation.face_proof import LOOKS, STRANGER_LEVELS, Tally, Trials, prove
 from edged.evaluation.face_sets import FaceSet
+from edged.evaluation.search import Crowd
 from edged.host import models
 from edged.host.images import read_image
 from edged.traits.base import Image
 from edged.traits.face.enrolment import review
 from edged.traits.face.extractor import FaceExtractor
 from edged.traits.face.finder import Face, FaceFinder
+from edged.traits.face.index import FaceIndex
+from edged.traits.face.site_model import learn
 
 _SITES = {
     ("georgia-tech",): (1, 5, 20),
@@ -29,7 +34,13 @@ _SITES = {
     ("orl", "georgia-tech"): (20,),
     ("faces96", "faces94"): (200,),
 }
+# One person from the door's camera among so many from another, as when those came from a staff list.
+_MINORITIES, _MAJORITY = (
+    (("georgia-tech", "lfw"), ("georgia-tech", "faces94"), ("orl", "lfw"), ("nuaa", "lfw")),
+    39,
+)
 _MOST_REFERENCES = {"lfw": 3}  # of six pictures
+_FIRST_RISK = 0.1  # a face only backs another factor, so any that would come first counts as an answer
 _SKETCH_STEPS = 25
 _SMEARS = (0.0, 0.02, 0.035, 0.05, 0.1)
 _FRAME_PX, _FACE_PX, _WANDER_PX, _WALL_GREY, _NOISE_GREY = (640, 480), 200, 4, 120, 2
@@ -45,19 +56,53 @@ def risk(
             face_sets.load(data, name, progress), min(references, _MOST_REFERENCES.get(name, references))
         )
 
-    yield "| Set | People | Regulars at 1e-3 | 1e-4 | Strangers | at 1e-2 | 1e-3 | 1e-4 | Holds | Spread |"
-    risks = {}
+    proofs = []
     for site, sizes in _SITES.items():
         for size in sizes if set(site) <= set(names) else ():
-            proof = prove([trials(name) for name in site], size)
-            if proof.risk:
-                risks[proof.name] = proof.risk
-                holds = "yes" if all(point.holds for point in proof.risk.points) else "NO"
-                regulars = (f"{share:.1%}" for share in proof.genuine)
-                cells = [proof.name, size, *regulars, f"{proof.risk.impostors:,}", *proof.strangers, holds]
-                yield f"| {' | '.join(map(str, cells))} | {proof.fitted_spread or 0:.2f} |"
+            proofs.append((size, prove([trials(name) for name in site], size)))
+    risks = {proof.name: proof.risk for _, proof in proofs if proof.risk}
+    for name, majority in _MINORITIES:
+        if {name, majority} <= set(names):
+            proof = prove([trials(name)], 1, trials(majority).people[:_MAJORITY])
+            proofs.append((1 + _MAJORITY, replace(proof, name=f"{name} among {majority}")))
+    heading = "| Set | People | Regulars at 1e-3 | 1e-4 | Strangers | at 1e-2 | 1e-3 | 1e-4 |"
+    yield f"{heading} Holds | Spread |"
+    for size, proof in proofs:
+        holds = "yes" if not proof.risk or all(point.holds for point in proof.risk.points) else "NO"
+        yield f"{_row(proof.name, size, proof.single)} {holds} | {proof.fitted_spread or 0:.2f} |"
+    yield f"\nWith {LOOKS} looks:\n\n{heading}"
+    yield from (_row(proof.name, size, proof.several) for size, proof in proofs)
     if plot:
         plot.write_text(charts.risk(risks))
+
+
+def _row(name: str, size: int, tally: Tally) -> str:
+    cells = [name, size, *(f"{share:.1%}" for share in tally.genuine), f"{tally.tries:,}", *tally.strangers]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def search(data: Path, names: Sequence[str], people: int, progress: Progress) -> Iterator[str]:
+    """The site learns from the fitted subjects. Half the rest lend to distractors, and half are tried."""
+    sets = {name: face_sets.load(data, name, progress) for name in names}
+    counts = {name: _MOST_REFERENCES.get(name, face_fit.REFERENCES) for name in names}
+    enrolled = {name: each.references(counts[name]) for name, each in sets.items()}
+    model = learn([own for name in names for own in enrolled[name][: sets[name].fitted]], progress)
+    for name, each in sets.items():
+        for turn in range(2):
+            progress(f"searching {name}", turn, 2)
+            tried, lending = (range(each.fitted + n, len(each.subjects), 2) for n in (turn, 1 - turn))
+            known, lenders = ([enrolled[name][n] for n in half] for half in (tried, lending))
+            index = FaceIndex(model)
+            crowd = Crowd(
+                index, known, Blends([own for own in lenders if len(own) == counts[name]], known), people
+            )
+            probes = [
+                (tried.index(subject), one.template)
+                for subject, one in each.probes(counts[name])
+                if subject in tried and one.template and not one.refusal
+            ]
+            yield from (f"{name}: {row}" for _, row in crowd.losses({name: probes}, _FIRST_RISK))
+            yield f"{name}: of real strangers, {crowd.realism(probes, index.slots, index.cosines)}"
 
 
 def fit(data: Path, names: Sequence[str], progress: Progress) -> Iterator[str]:
@@ -102,9 +147,9 @@ def dirt(data: Path, names: Sequence[str], progress: Progress) -> Iterator[str]:
             proof = prove([Trials(FaceSet(name, found, 0), face_fit.REFERENCES)], 1)
             yield (
                 f"{name}, smears of {contrast:.1%}: {sum(each.refusal is not None for each in reviews)} of "
-                f"{len(reviews)} enrolments refused; {proof.genuine[-1]:.0%} of regulars pass; of "
-                f"{proof.risk.impostors if proof.risk else 0} strangers, "
-                f"{proof.strangers} reach {STRANGER_LEVELS}"
+                f"{len(reviews)} enrolments refused; {proof.single.genuine[-1]:.0%} of regulars pass; of "
+                f"{proof.single.tries} strangers, "
+                f"{proof.single.strangers} reach {STRANGER_LEVELS}"
             )
 
 

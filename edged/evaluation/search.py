@@ -44,7 +44,7 @@ class Crowd:
     def shelf(self, key: int) -> Sequence[Template]:
         return self._known[key] if key < len(self._known) else self._others.references(key)
 
-    def losses(self, probes: Mapping[str, Probes]) -> Iterator[tuple[str, object]]:
+    def losses(self, probes: Mapping[str, Probes], risk: float = RISK) -> Iterator[tuple[str, object]]:
         """A comparison with everyone is right only if the probe's own key passes, which bounds the loss."""
         for kind, own_probes in filter(lambda one: one[1], probes.items()):
             counts, times_s = Counter(dict.fromkeys(("probes", "pass", "lost", "wrong"), 0)), []
@@ -53,7 +53,7 @@ class Crowd:
                 started_s = time.process_time()
                 best = self.index.search(probe, self.shelf)[:1]
                 times_s.append(time.process_time() - started_s)
-                passes, granted = (bool(one) and one[0].fmr * self.size <= RISK for one in (own, best))
+                passes, granted = (bool(one) and one[0].fmr * self.size <= risk for one in (own, best))
                 counts.update({"probes": 1, "pass": passes, "lost": passes and best != own})
                 counts["wrong"] += granted and best[0].key != key
             yield kind, {**counts, "processor_ms": round(1000 * float(np.median(times_s)), 1)}

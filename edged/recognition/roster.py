@@ -1,9 +1,10 @@
 """One trait's gallery, kept in step with the store's change log."""
 
 import collections
+import heapq
 import itertools
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from edged.access.evidence import Match
 from edged.domain.errors import UnavailableError
@@ -16,14 +17,17 @@ from edged.store.crypto import DamageError
 from edged.store.enrolments import Enrolment, Form
 from edged.store.store import Store
 from edged.traits import DESCRIPTORS
-from edged.traits.base import Candidate, Gallery, Template
+from edged.traits.base import Candidate, Template
+
+# A method learns from the people with the lowest ids, which are random. The larger a site is, the more seldom
+# a change touches them, so that learning costs the same for each change on average.
+LEARNT_PEOPLE = 400
 
 
 class Roster:
     """Safe on any thread. A search waits for one `add` at most, and never for a change to the store.
 
-    What the gallery takes for an enrolment is its entry: the sketch if the trait has an index, and
-    otherwise the templates.
+    What the gallery takes for an enrolment is its entry: the sketch, or nothing if it has no templates.
     """
 
     def __init__(self, store: Store, trait: Trait) -> None:
@@ -32,18 +36,17 @@ class Roster:
         self.extractor = self.method.extractors[0]
         self.revision = 0
         self._store = store
-        self._index = index = load() if (load := DESCRIPTORS[trait].index) else None
-        self.form = (
-            references.sketch_form(self.extractor, index) if index else references.form(self.extractor)
-        )
-        self._gallery: Gallery = StoredGallery(index, self._shelf) if index else self.method.gallery({})
+        self._index = DESCRIPTORS[trait].index({})
+        self.form = references.sketch_form(self.extractor, self._index)
+        self._gallery = StoredGallery(self._index, self._shelf)
         self._numbers = itertools.count()
         self._keys: dict[str, int] = {}  # the gallery's, by enrolment id
         self._owners: dict[int, tuple[str, str]] = {}  # by key, the ids of the enrolment and of its person
         self._counts = collections.Counter[str]()  # of each person's enrolments
         self._loaded: set[int] = set()
         self._backlog: dict[int, None] = {}  # the keys whose entries must be made again, in turn
-        self._learnt_on: set[int] = set()
+        self._last_learnt: str | None = None  # the highest id in the sample; None while that is everybody
+        self._sample_changes = self._changes_learnt = 0
         self._searching = threading.Lock()
         self._changing = threading.Lock()
 
@@ -80,10 +83,8 @@ class Roster:
             for change in store.changes.since(self.trait, self.revision) if self._keys else ():
                 self._forget(change.id)
             loose = self._admit(store.enrolments.owners(self.trait, self.revision))
-            if self._index and len(loose) >= BUNDLE:
-                for id_, sketch in store.bundles.read(self.trait, self.form):
-                    if (key := loose.pop(id_, None)) is not None:
-                        self._add(key, [sketch])
+            for key, entry in self._bundled(loose):
+                self._add(key, entry)
             stale = [one for one in store.enrolments.by_ids(list(loose)) if not self._take(one)]
             seen = store.doorways.last_seen() if stale[1:] else {}
             stale.sort(key=lambda one: -seen.get(one.person, 0))
@@ -93,7 +94,7 @@ class Roster:
 
     def entries(self, templates: list[Template]) -> dict[Form, list[bytes]]:
         """All that the store caches for an enrolment with these templates."""
-        sketches = [self._index.sketch(templates)] if self._index and templates else []
+        sketches = [self._index.sketch(templates)] if templates else []
         return {self.form: sketches, references.form(self.extractor): templates}
 
     def rebuild_one(self) -> bool:
@@ -107,8 +108,7 @@ class Roster:
         try:
             for enrolment in self._store.enrolments.by_ids([id_]):
                 entry = self.entries(references.templates(self._store, enrolment, self.extractor))[self.form]
-                if self._index:
-                    self._store.enrolments.cache(enrolment, self.form, entry)
+                self._store.enrolments.cache(enrolment, self.form, entry)
         except DamageError as error:  # one damaged record must not hold up the others
             self._store.alarms.raise_("damage", error.cause, people=(person,))
         except UnavailableError:  # its pictures are at a hub that is away; it stays in the backlog
@@ -124,32 +124,45 @@ class Roster:
 
     def bundle(self) -> None:
         """Have the store keep the sketches in the form that loads fastest."""
-        bundles, count = self._store.bundles, len(self._keys) * bool(self._index)
+        bundles, count = self._store.bundles, len(self._keys)
         if not self._backlog and count >= BUNDLE * (1 + bundles.count(self.trait, self.form)):
             bundles.fill(self.trait, self.form)
 
     def relearn(self, progress: Progress = silent) -> None:
-        """Learn on the people enrolled now, and swap the new gallery in."""
+        """If the sample of people has changed, learn from it and swap a new index in."""
         with self._changing:
-            if not self.method.learns or self._loaded == self._learnt_on:
+            if not self.method.learns or self._sample_changes == self._changes_learnt:
                 return
-            owners = {key: self._owners[key] for key in sorted(self._loaded)}
-        samples = {key: entry for key, (id_, _) in owners.items() if (entry := self._cached(id_, self.form))}
-        people: dict[str, list[Template]] = {}
-        for key, entry in samples.items():
-            people.setdefault(owners[key][1], []).extend(entry)
-        gallery = self.method.gallery(self.method.learn(list(people.values()), progress) if people else {})
-        for key, entry in samples.items():
-            gallery.add(key, entry)
+            changes, owners = self._sample_changes, {key: self._owners[key] for key in sorted(self._loaded)}
+            sample = heapq.nsmallest(LEARNT_PEOPLE, {person for _, person in owners.values()})
+            self._last_learnt = sample[-1] if len(sample) == LEARNT_PEOPLE else None
+        people: dict[str, list[Template]] = {person: [] for person in sample}
+        for id_, person in owners.values():
+            if person in people:
+                people[person] += self._cached(id_, references.form(self.extractor)) or []
+        index = DESCRIPTORS[self.trait].index(self.method.learn(list(people.values()), progress))
+        gallery, taken = StoredGallery(index, self._shelf), set()
+
+        def take(key: int, entry: list[bytes] | None) -> None:
+            if entry:
+                gallery.add(key, entry)
+                taken.add(key)
+
+        loose = {id_: key for key, (id_, _) in owners.items()}
+        with self._store.reading():
+            for key, entry in self._bundled(loose):
+                take(key, entry)
+        for id_, key in loose.items():
+            take(key, self._cached(id_, self.form))
+        gallery.settle()
         with self._changing:
-            for key in samples.keys() - self._loaded:
+            for key in taken - self._loaded:
                 gallery.remove(key)
-            late = self._loaded - samples.keys()
+            for key in self._loaded - taken:
+                take(key, self._cached(self._owners[key][0], self.form))
             with self._searching:
-                self._gallery, self._loaded = gallery, self._loaded - late
-            for key in late:
-                self._add(key, self._cached(self._owners[key][0], self.form) or [])
-            self._learnt_on = set(owners)
+                self._index, self._gallery, self._loaded = index, gallery, self._loaded & taken
+            self._changes_learnt = changes
 
     def search(self, looks: Sequence[Template]) -> list[Match]:
         """The likeliest people, best first, each by their best enrolment and the best look."""
@@ -181,6 +194,12 @@ class Roster:
             self._counts.update(person for _, person in owners)
         return keys
 
+    def _bundled(self, loose: dict[str, int]) -> Iterator[tuple[int, list[bytes]]]:
+        """The keys and entries that bundles hold, which it takes out of `loose`. In a transaction."""
+        for id_, sketch in self._store.bundles.read(self.trait, self.form) if len(loose) >= BUNDLE else ():
+            if (key := loose.pop(id_, None)) is not None:
+                yield key, [sketch]
+
     def _take(self, enrolment: Enrolment) -> bool:
         """False if its entry must be made again."""
         entry = self._store.enrolments.cached(enrolment, self.form)
@@ -190,12 +209,12 @@ class Roster:
     def _forget(self, enrolment_id: str) -> None:
         with self._searching:
             if (key := self._keys.pop(enrolment_id, None)) is not None:
+                self._unload(key)
                 _, person = self._owners.pop(key)
                 self._counts[person] -= 1
                 if not self._counts[person]:
                     del self._counts[person]
                 self._backlog.pop(key, None)
-                self._unload(key)
 
     def _matches(self, candidates: Sequence[Candidate], looks: int) -> list[Match]:
         """A stranger has a try with each look against each of a person's fingers or hands.
@@ -229,13 +248,17 @@ class Roster:
             with self._searching:
                 self._gallery.add(key, entry)
                 self._loaded.add(key)
+                self._note_change(key)
 
     def _unload(self, key: int) -> None:
         if key in self._loaded:
             self._gallery.remove(key)
             self._loaded.remove(key)
+            self._note_change(key)
+
+    def _note_change(self, key: int) -> None:
+        self._sample_changes += self._last_learnt is None or self._owners[key][1] <= self._last_learnt
 
     def _settle(self) -> None:
-        if isinstance(self._gallery, StoredGallery):
-            with self._searching:
-                self._gallery.settle()
+        with self._searching:
+            self._gallery.settle()

@@ -4,7 +4,7 @@ from edged.domain.factors import Trait
 from edged.recognition import methods, references
 from edged.store.crypto import DamageError
 from edged.store.store import Store
-from edged.traits.base import Image, Method, Template
+from edged.traits.base import Gallery, Image, Method, Template, grey
 from edged_drivers.simulated import fingers, hands
 
 
@@ -12,6 +12,8 @@ def warm_up(method: Method, store: Store | None = None) -> None:
     template = warm_extractors(method, store)
     if template and method.name in methods.DEFAULTS.values():  # the others have no gallery until trained
         warm_gallery(method, template)
+    elif method.name == methods.DEFAULTS["face"]:
+        warm_faces()
 
 
 def warm_extractors(method: Method, store: Store | None = None) -> Template | None:
@@ -21,7 +23,22 @@ def warm_extractors(method: Method, store: Store | None = None) -> Template | No
 
 
 def warm_gallery(method: Method, template: Template) -> None:
-    gallery = method.gallery({})
+    _exercise(method.gallery({}), template)
+
+
+def warm_faces() -> None:
+    """With neither a face nor the detector: a hand is described as if it were one."""
+    from edged.traits.face.extractor import describe
+    from edged.traits.face.finder import CANON, Face
+    from edged.traits.face.index import FaceIndex
+    from edged.traits.indexing import IndexedGallery
+
+    picture = grey(hands.impression(0, 0))
+    if template := describe(picture, Face(CANON * min(picture.shape), 1)).template:
+        _exercise(IndexedGallery(FaceIndex({})), template)
+
+
+def _exercise(gallery: Gallery, template: Template) -> None:
     gallery.add(0, [template, template])
     gallery.search(template)
     gallery.verify(template, [0])
@@ -29,7 +46,7 @@ def warm_gallery(method: Method, template: Template) -> None:
 
 
 def _picture(trait: Trait, store: Store | None) -> Image:
-    """A face cannot be generated. Until one is enrolled, there is no face to keep waiting either."""
+    """A face cannot be generated. An enrolled one wakes the detector too."""
     if trait == "face" and store:
         for enrolment in store.enrolments.all(trait):
             try:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from edged.domain.factors import Trait
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Index, Judge, Method, Review
+    from edged.traits.base import Extraction, Image, Index, Judge, Method, Model, Review
 
 Models = Callable[[str], bytes]
 """Reads a pretrained model by its file's name, or raises an `EdgedError` that says how to get it."""
@@ -25,7 +25,7 @@ class Descriptor:
     agreement_fmr: float  # two pictures agree when a stranger's would fit as well this seldom
     lowest_fmr: float  # a door counts on no lower rate: few genuine tries earn it, and it is far from data
     fooled_by: str
-    index: Callable[[], Index] | None = None  # without one, every reference is held in memory
+    index: Callable[[Model], Index]  # an empty one, for what the default method has learnt
     liveness: Callable[[Models], Judge] | None = None
     optional_models: tuple[tuple[str, str], ...] = ()  # each file's name, and what is lost without it
     own_part: Callable[[Image], Image] | None = None  # takes from a lone picture what others left in it

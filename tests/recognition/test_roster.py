@@ -3,11 +3,14 @@
 import pytest
 
 from edged.diagnostics.bench import crowd, subjects
+from edged.domain.people import Person
 from edged.host.images import read_image
 from edged.recognition.roster import Roster
 from edged.store import bundles
 from edged.store.enrolments import Enrolments
+from edged.traits.face.method import FaceMethod
 from tests.rig import picture
+from tests.traits.face.scenes import people
 
 PEOPLE = 2 * bundles.BUNDLE + 10
 
@@ -81,3 +84,33 @@ def test_templates_damaged_after_loading_are_made_again(rig):
     assert roster.search(looks) == [] and roster.backlog == 1
     roster.complete()
     assert roster.search(looks)[0].fmr < 1e-12
+
+
+def test_faces_are_learnt_again_only_when_a_change_touches_the_sample(make_rig, shared, monkeypatch):
+    monkeypatch.setenv("EDGED_MODELS", str(shared / "models"))
+    monkeypatch.setattr("edged.recognition.roster.LEARNT_PEOPLE", 4)
+    store, faces, learnt = make_rig().site.store, people(shared, "orl", 20, 10), []
+    roster, learn = Roster(store, "face"), FaceMethod.learn
+    monkeypatch.setattr(
+        FaceMethod, "learn", lambda self, own, progress: learnt.append(len(own)) or learn(self, own, progress)
+    )
+
+    def change(*, add=(), remove=()):
+        with store.changing("test"):
+            for number in add:
+                store.people.save(person := Person(f"p{number}", f"person-{number}"))
+                enrolment = store.enrolments.add(person.id, "face", "face", False, [])
+                for form, parts in roster.entries(faces[number][:4]).items():
+                    store.enrolments.cache(enrolment, form, parts)
+            for number in remove:
+                store.unenrol(store.enrolments.of(f"p{number}")[0].id)
+        roster.complete()
+
+    change(add=range(1, 7))
+    change(add=[8], remove=[6])
+    assert learnt == [4] and roster.search(faces[8][5:6])[0].person == "p8"
+    change(add=[0])
+    change(remove=[2])
+    assert learnt == [4, 4, 4]
+    found = [roster.search(own[5:6])[0] for own in faces[:9]]
+    assert [one.person for one in found if one.fmr < 1e-3] == ["p0", "p1", "p3", "p4", "p5", "p8"]

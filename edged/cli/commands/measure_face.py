@@ -15,6 +15,7 @@ app = typer.Typer()
 
 class Study(StrEnum):
     RISK = "risk"
+    SEARCH = "search"
     DIRT = "dirt"
     FIT = "fit"
     SKETCH = "sketch"
@@ -26,6 +27,7 @@ def face(
     data: Annotated[Path, typer.Argument(help="A folder that holds face/SET and attack/nuaa.")],
     only: Annotated[list[str] | None, typer.Option("--set", help="Only this set. May be repeated.")] = None,
     references: Annotated[int, typer.Option(min=1, max=8, help="For each person, in `risk`.")] = 4,
+    people: Annotated[int, typer.Option(min=1, help="In the gallery, in `search`.")] = 10_000,
     plot: Annotated[Path | None, typer.Option(metavar="SVG", help="Draw `risk` here.")] = None,
 ) -> None:
     """Repeat a study of faces, or fit the face matcher's constants."""
@@ -40,6 +42,7 @@ def face(
     with output.progress() as progress:
         studies = {
             Study.RISK: face_studies.risk(data, names, references, plot, progress),
+            Study.SEARCH: face_studies.search(data, names, people, progress),
             Study.DIRT: face_studies.dirt(data, only or ["georgia-tech"], progress),
             Study.FIT: face_studies.fit(data, names, progress),
             Study.SKETCH: face_studies.sketch(data, names, progress),

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Judge, Method, Review
+    from edged.traits.base import Extraction, Image, Index, Judge, Method, Model, Review
 
 
 def _load(models: Models) -> Method:
     from edged.traits.face.method import FaceMethod
 
     return FaceMethod(models("face_detection_yunet_2023mar.onnx"))
+
+
+def _index(model: Model) -> Index:
+    from edged.traits.face.index import FaceIndex
+
+    return FaceIndex(model)
 
 
 def _liveness(models: Models) -> Judge:
@@ -38,6 +44,7 @@ DESCRIPTOR = Descriptor(
     agreement_fmr=0.02,
     lowest_fmr=1e-6,
     fooled_by="a photograph or video of a face",
+    index=_index,
     liveness=_liveness,
     grants_alone=False,
 )

@@ -3,11 +3,15 @@
 They look like the skin's own texture, so two strangers who stand in one place would match by them.
 """
 
+import math
+from functools import cached_property
+
 import cv2
 import numpy as np
 
 from edged.traits.base import Template
-from edged.traits.face.features import SIDE_PX, reflectance, unit
+from edged.traits.face.features import SIDE_PX, reflectance
+from edged.traits.face.frontal import Plane
 from edged.traits.face.template import picture_of, warp_of
 from edged.transforms import directional
 from edged.transforms.directional import Floats
@@ -25,25 +29,32 @@ class Texture:
     def __init__(self, template: Template) -> None:
         self._warp = warp_of(template)
         self._detail = directional.pyramid_level(reflectance(picture_of(template)), 1)
+        self._skin = self._detail[_SKIN]
 
     def shares_marks(self, other: "Texture") -> bool:
         """Whether smooth skin agrees at one place in the frame, more than the two faces account for.
 
         A head that has not moved agrees there too, but more so in its features, and once it is aligned.
         """
-        at = other._warp.pixels_at(self._warp.plane()[_SKIN])
+        at = other._warp.pixels_at(self._skin_in_frame)
         across, down = at.real.astype(np.float32), at.imag.astype(np.float32)
         shared = (np.minimum(across, down) >= 0) & (np.maximum(across, down) <= SIDE_PX - 1)
-        if shared.sum() < _LEAST_POINTS:
+        if np.count_nonzero(shared) < _LEAST_POINTS:
             return False
-        ours = self._detail[_SKIN]
         standing = np.asarray(cv2.remap(other._detail, across, down, cv2.INTER_LINEAR), np.float32)
-        pair = ours * shared, standing * shared
-        of_features, aligned = _correlation(*pair, 0), _correlation(ours, other._detail[_SKIN], 0.5)
-        return _correlation(*pair, 1) > max(_MOST_CORRELATION, of_features, aligned)
+        pair = self._skin * shared, standing * shared
+        marks = _correlation(*pair, 1)
+        return marks > _MOST_CORRELATION and marks > max(
+            _correlation(*pair, 0), _correlation(self._skin, other._skin, 0.5)
+        )
+
+    @cached_property
+    def _skin_in_frame(self) -> Plane:
+        return self._warp.plane()[_SKIN].copy()
 
 
 def _correlation(one: Floats, other: Floats, smoothness: float) -> float:
     """At a `smoothness` of 0 strong features decide, at 0.5 every point alike, and at 1 smooth skin."""
     weights = (cv2.GaussianBlur(one**2 + other**2, (0, 0), _CONTRAST_POINTS) + 1e-6) ** -smoothness
-    return float(unit((one * weights).ravel()) @ unit((other * weights).ravel()))
+    a, b = one * weights, other * weights
+    return float(np.vdot(a, b)) / (math.sqrt(np.vdot(a, a) * np.vdot(b, b)) + 1e-12)

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from edged.traits.base import Template
-from edged.traits.face.features import VECTOR_SIZE, unit
+from edged.traits.face.energies import VECTOR_SIZE
+from edged.traits.face.features import unit
 from edged.traits.face.template import energies_of
 from edged.transforms.directional import Floats
 
 People = Sequence[Sequence[Template]]
 
 _RIDGE = 0.3  # in mean squared distances of a reference; tuned on orl, georgia-tech and faces96
+_MOST_AXES = 256  # more gain nothing on the public sets, and each costs time
 _BATCH = 250  # people whose references are unpacked at once
 
 
@@ -34,13 +36,17 @@ class Discriminant:
             scatter, columns = np.linalg.eigh(sum(rows.T @ rows for rows in _deviations(people, mean)))
             axes = columns.T
         ridge = _RIDGE * scatter.sum() / count + 1e-9
-        kept = scatter > ridge / 100
+        kept = np.flatnonzero(scatter > ridge / 100)[-_MOST_AXES:]
         return cls(mean, axes[kept] * np.sqrt(1 - np.sqrt(ridge / (ridge + scatter[kept])))[:, None])
 
     def project(self, templates: Sequence[Template]) -> Floats:
         """One unit vector for these pictures of a face; the dot product of two is their cosine."""
-        centred = centre(templates) - self.mean
-        return unit(centred - self.damping @ centred @ self.damping)
+        return self.whitened(centre(templates))
+
+    def whitened(self, centres: Floats) -> Floats:
+        """`project`, from [..., value] of `centre`."""
+        centred = centres - self.mean
+        return unit(centred - centred @ self.damping.T @ self.damping)
 
 
 def centre(templates: Sequence[Template]) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from edged.traits.base import Extraction, Image, Refusal, Review
 from edged.traits.face.dirt import Texture
 from edged.traits.face.likeness import usable
-from edged.traits.face.patches import Fixed, Shifted
+from edged.traits.face.patches import Shifted, likeness
 from edged.traits.face.template import edges_of
 
 DIRTY_LENS = Refusal(
@@ -23,8 +23,8 @@ _ONE_VIEW = "The pictures show one view only, so this face may not be recognised
 _TURN = "Turn your head a little, and look at the camera again."
 
 # The likeness of one picture to itself under fresh sensor noise, and of two from different sittings:
-# medians on the second half of georgia-tech.
-_SAME_VIEW, _NEW_VIEW = 0.85, 0.6
+# medians on the second half of georgia-tech, each moved a little towards the other.
+_SAME_VIEW, _NEW_VIEW = 0.85, 0.55
 _FEWEST_VIEWS = 1.25
 _DIRTY_SHARE, _FEWEST_PAIRS = 0.6, 3
 
@@ -34,8 +34,10 @@ def review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
     best_first = sorted((found for _, found in pictures), key=lambda found: -found.quality)
     templates = [found.template for found in best_first if found.template]
     qualities = [found.quality for found in best_first if found.template]
-    faces = [edges_of(template) for template in templates]
-    views = [_novelty(Shifted(face).likeness(Fixed(faces[:n]))) if n else 1 for n, face in enumerate(faces)]
+    faces = edges_of(templates)
+    views = [
+        _novelty(likeness(Shifted(face).correlations(faces[:n]))) if n else 1 for n, face in enumerate(faces)
+    ]
     worth = sum(view * quality for view, quality in zip(views, qualities, strict=True))
     pairs = list(itertools.combinations(map(Texture, usable(templates)), 2))
     if len(pairs) >= _FEWEST_PAIRS and statistics.fmean(a.shares_marks(b) for a, b in pairs) >= _DIRTY_SHARE:
@@ -45,5 +47,5 @@ def review(pictures: Sequence[tuple[Image, Extraction]]) -> Review:
     return Review(worth)
 
 
-def _novelty(likeness: float) -> float:
-    return min(max((_SAME_VIEW - likeness) / (_SAME_VIEW - _NEW_VIEW), 0), 1)
+def _novelty(alike: float) -> float:
+    return min(max((_SAME_VIEW - alike) / (_SAME_VIEW - _NEW_VIEW), 0), 1)

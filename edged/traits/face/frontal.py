@@ -1,11 +1,13 @@
 """Turning a face towards the camera, by how far its nose stands from its usual place."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edged.host.jit import inline, kernel
 from edged.traits.base import Image
 from edged.traits.face.features import FACE_PX, MARGIN_PX, SIDE_PX
 from edged.traits.face.finder import CANON, Face, Points, cut
@@ -30,7 +32,7 @@ class Warp:
 
     @classmethod
     def onto(cls, landmarks: Points) -> "Warp":
-        terms = np.column_stack([CANON @ (1, 1j), np.ones(len(CANON)), _depth(CANON @ (1, 1j))])
+        terms = np.column_stack([CANON @ (1, 1j), np.ones(len(CANON)), _depth(*CANON.T)])
         return cls(*np.linalg.lstsq(terms, landmarks @ (1, 1j))[0].tolist())
 
     def plane(self) -> Plane:
@@ -39,10 +41,7 @@ class Warp:
 
     def pixels_at(self, points: Plane) -> Plane:
         """The aligned picture's pixels that come from these points."""
-        flat = found = (points - self.shift) / self.turn
-        for _ in range(_INVERSE_STEPS):
-            found = flat - self.lean / self.turn * _depth(found)
-        return np.asarray(found * FACE_PX + (MARGIN_PX - 0.5) * (1 + 1j))
+        return _unwarped(np.ascontiguousarray(points), self.turn, self.shift, self.lean)
 
 
 def frontal(image: Image, face: Face) -> Image:
@@ -55,13 +54,28 @@ def frontal(image: Image, face: Face) -> Image:
     )
 
 
-def _depth(points: Plane) -> Points:
+def _depth(x: Any, y: Any) -> Any:
     """A head as a rounded column with a nose on it, in heights of that nose."""
-    across, down = points.real - _NOSE_AT[0], points.imag - _NOSE_AT[1]
+    across, down = x - _NOSE_AT[0], y - _NOSE_AT[1]
     nose = np.exp(-0.5 * ((across / _NOSE_SIGMAS[0]) ** 2 + (down / _NOSE_SIGMAS[1]) ** 2))
-    return np.asarray(nose - _CURVATURE * np.minimum(across**2, _HALF_WIDTH**2))
+    return nose - _CURVATURE * np.minimum(across**2, _HALF_WIDTH**2)
+
+
+_depth_at = inline(_depth)
+
+
+@kernel
+def _unwarped(points: Plane, turn: complex, shift: complex, lean: complex) -> NDArray[np.complex64]:
+    """[row, column] -> [row, column], by fixed-point iteration."""
+    out, back = np.empty(points.shape, np.complex64), 1 / turn
+    for row, column in np.ndindex(points.shape):
+        flat = found = (points[row, column] - shift) * back
+        for _ in range(_INVERSE_STEPS):
+            found = flat - lean * back * _depth_at(found.real, found.imag)
+        out[row, column] = found * FACE_PX + (MARGIN_PX - 0.5) * (1 + 1j)
+    return out
 
 
 _AXIS = (np.arange(SIDE_PX) - MARGIN_PX + 0.5) / FACE_PX
 _PLANE = _AXIS + 1j * _AXIS[:, None]
-_RELIEF = _depth(_PLANE)
+_RELIEF = _depth(_PLANE.real, _PLANE.imag)

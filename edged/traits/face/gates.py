@@ -1,5 +1,6 @@
 """Whether a face is good enough for a door, and what to change if it is not."""
 
+import cv2
 import numpy as np
 
 from edged.traits.base import Image, Refusal
@@ -31,14 +32,15 @@ _SMEAR = (1.8, 1.2)  # how many times finer the detail is one way than the other
 _SHARPNESS = (0.56, 0.9)  # the strength of pyramid level 2 over that of level 3
 # Two strangers behind like masks or dark glasses would pass for each other.
 _MOUTH_DETAIL = (0.33, 0.6)  # beside that of the eyes and brows
-_MOUTH_REGULARITY = (0.25, 0.4)
+_MOUTH_REGULARITY = (0.16, 0.33)
 _EYE_DETAIL = (0.5, 0.8)  # beside that of the whole face
 _EYE_SHADE = (1.45, 1.1)  # the logarithm of how much darker than the cheeks
 _SHADED_EYE_DETAIL = (0.75, 1.0)  # deep-set eyes are as dark as glasses, but show more
 
 _UPRIGHT_DETAIL = 0.65  # a still face has less detail across than down
 
-# Parts of the coarse aligned picture.
+_COARSE_PX = 92
+# Parts of the aligned picture at that size.
 _INNER = np.s_[22:78, 22:70]
 _UPPER = np.s_[26:48, 22:70]
 _MOUTH = np.s_[54:74, 34:58]
@@ -48,9 +50,10 @@ _MOUTH_PATCHES = np.s_[7:10, 3:7]
 
 
 def assess(
-    frame_shape: tuple[int, ...], face: Face, picture: Image, regularity: Floats
+    frame_shape: tuple[int, ...], face: Face, aligned: Image, regularity: Floats
 ) -> tuple[Refusal | None, float]:
     """The first gate that the face fails, if any, and its quality from 0 to 1."""
+    picture = np.asarray(cv2.resize(aligned, (_COARSE_PX,) * 2, interpolation=cv2.INTER_AREA), np.uint8)
     far_corner = np.array(frame_shape[::-1]) - 1
     edge_gap = np.minimum(face.landmarks, far_corner - face.landmarks).min() / face.size_px
     across = face.upright_landmarks[:, 0] - CANON[:, 0]

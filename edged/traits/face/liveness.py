@@ -1,5 +1,6 @@
 """Telling a live face from a print or a screen, with Minivision's pair of MiniFASNet classifiers."""
 
+import statistics
 import threading
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from edged.traits.base import Extraction, Image, Place
 from edged.traits.descriptor import Models
+from edged.traits.indexing import shared_out
 
 # Each model, and how many boxes wide a view of the face's surroundings it was trained on.
 _VIEWS = {"MiniFASNetV2.onnx": 2.7, "MiniFASNetV1SE.onnx": 4.0}
@@ -24,32 +26,39 @@ class Liveness:
     """A `Judge`. Safe on several threads."""
 
     def __init__(self, models: Models) -> None:
-        self._networks = [
-            (cv2.dnn.readNetFromONNX(np.frombuffer(models(name), np.uint8)), boxes)
-            for name, boxes in _VIEWS.items()
-        ]
-        self._lock = threading.Lock()
+        self._networks = [_Network(models(name), boxes) for name, boxes in _VIEWS.items()]
 
     def __call__(self, frames: Sequence[tuple[Image, Extraction]]) -> bool | None:
         """Judge the face that each extraction was made from. None if a frame has no colour, or no face."""
-        chances = [
-            self.chance(image, found.place) for image, found in frames if found.place and colourful(image)
-        ]
-        if not chances or len(chances) < len(frames):
+        faces = [(image, found.place) for image, found in frames if found.place and colourful(image)]
+        if not faces or len(faces) < len(frames):
             return None
+        chances = self.chances(faces)
         return sum(chances) / len(chances) >= _LEAST_MEAN_CHANCE and min(chances) >= _LEAST_FRAME_CHANCE
 
+    def chances(self, faces: Sequence[tuple[Image, Place]]) -> list[float]:
+        """That the face at each of these places of an RGB frame is live, from 0 to 1."""
+        each = shared_out(lambda network: [network.chance(*face) for face in faces], self._networks)
+        return list(map(statistics.fmean, zip(*each, strict=True)))
+
+
+class _Network:
+    """One of the pair, which serves one thread at a time."""
+
+    def __init__(self, model: bytes, boxes: float) -> None:
+        self._network = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
+        self._boxes = boxes
+        self._lock = threading.Lock()
+
     def chance(self, image: Image, place: Place) -> float:
-        """That the face at this place of an RGB frame is live, from 0 to 1."""
-        chances = []
-        for network, boxes in self._networks:
-            blob = cv2.dnn.blobFromImage(_view(image, place, boxes), size=(_INPUT_PX, _INPUT_PX), swapRB=True)
-            with self._lock:
-                network.setInput(blob)
-                logits = network.forward()[0].astype(np.float64)
-            odds = np.exp(logits - logits.max())
-            chances.append(odds[_LIVE_CLASS] / odds.sum())
-        return float(np.mean(chances))
+        blob = cv2.dnn.blobFromImage(
+            _view(image, place, self._boxes), size=(_INPUT_PX, _INPUT_PX), swapRB=True
+        )
+        with self._lock:
+            self._network.setInput(blob)
+            logits = self._network.forward()[0].astype(np.float64)
+        odds = np.exp(logits - logits.max())
+        return float(odds[_LIVE_CLASS] / odds.sum())
 
 
 def colourful(image: Image) -> bool:

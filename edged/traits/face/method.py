@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from edged.domain.progress import Progress
-from edged.traits.base import Extractor, Model, Template
+from edged.traits.base import Extractor, Gallery, Model, Template
 from edged.traits.face import site_model
 from edged.traits.face.extractor import FaceExtractor
-from edged.traits.face.gallery import FaceGallery
+from edged.traits.face.index import FaceIndex
+from edged.traits.indexing import IndexedGallery
 
 
 class FaceMethod:
@@ -19,5 +20,5 @@ class FaceMethod:
     def learn(self, people: Sequence[Sequence[Template]], progress: Progress) -> Model:
         return site_model.learn(people, progress)
 
-    def gallery(self, model: Model) -> FaceGallery:
-        return FaceGallery(site_model.SiteModel.from_model(model))
+    def gallery(self, model: Model) -> Gallery:
+        return IndexedGallery(FaceIndex(model))

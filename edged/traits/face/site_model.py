@@ -1,6 +1,6 @@
 """What a site learns from its own people: a discriminant, and how people left out of it score."""
 
-import zlib
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
@@ -9,12 +9,22 @@ import numpy as np
 from edged.domain.progress import Progress
 from edged.traits.base import Model, Template
 from edged.traits.face.discriminant import Discriminant, People
-from edged.traits.face.features import VECTOR_SIZE
+from edged.traits.face.energies import VECTOR_SIZE
+from edged.traits.face.imaging import ALIKE_SPREADS, position
 from edged.traits.face.likeness import Probe, References, usable
 from edged.traits.face.strangers import Strangers
+from edged.traits.face.template import checksum_of, imaging_of
+from edged.transforms.directional import Floats
 
 # Of the discriminant's cosine beside the patches' excess; tuned on the sets that `plainness` names.
-_FULL_WEIGHT, _PEOPLE_FOR_HALF_WEIGHT = 18.0, 30
+_FULL_WEIGHT, _PEOPLE_FOR_HALF_WEIGHT = 24.0, 30
+# Two people from a camera of which the site knows little resemble each other to its discriminant. So it has
+# no say for someone whom few others were photographed like, and never adds more than so many spreads.
+_FEWEST_ALIKE = 0.15  # of the people
+_MOST_GAIN = 1.0
+# Learning someone shrinks their cosines with everybody to about this share, in each of the public sets. Among
+# so many people it changes little else, so those who were not learnt get the same by a factor.
+_UNLEARNT_SHARE, _PEOPLE_TO_CARRY_OVER = 0.7, 200
 _FOLDS = 4
 _FOLD_PEOPLE = 160  # a discriminant of fewer people lets strangers score higher, so this errs safe
 _FOLD_KEYS, _FOLD_PROBES = 12, 12
@@ -26,14 +36,25 @@ class SiteModel:
     discriminant: Discriminant
     weight: float
     learnt: frozenset[int]  # checksums of the references that the discriminant was fitted on
-    by_both: Strangers  # against those references
-    by_patches: Strangers  # against any others, to which the discriminant's cosine does not carry over
+    imagings: Floats  # [person, 3]: the `position` of those people's pictures
+    by_both: Strangers
+    by_patches: Strangers
 
-    def knows(self, references: Sequence[Template]) -> bool:
-        return self.learnt.issuperset(map(zlib.crc32, references))
+    def say(self, references: Sequence[Template]) -> float:
+        """The share of the discriminant's cosine that counts against these references."""
+        alike = np.count_nonzero(np.linalg.norm(self.imagings - _imaging(references), axis=1) < ALIKE_SPREADS)
+        if alike <= max(_FEWEST_ALIKE * len(self.imagings), 1):
+            return 0.0
+        if self.learnt.issuperset(map(checksum_of, references)):
+            return 1.0
+        return _UNLEARNT_SHARE if len(self.imagings) >= _PEOPLE_TO_CARRY_OVER else 0.0
 
-    def score(self, excess: float, cosine: float, *, known: bool) -> float:
-        return self.by_both.score(excess + self.weight * cosine) if known else self.by_patches.score(excess)
+    def score(self, excess: float, cosine: float, say: float) -> float:
+        """In spreads above the usual stranger."""
+        alone = self.by_patches.score(excess)
+        if not say:
+            return alone
+        return min(self.by_both.score(excess + say * self.weight * cosine), alone + _MOST_GAIN)
 
     def to_model(self) -> Model:
         return {
@@ -41,6 +62,7 @@ class SiteModel:
             "damping": self.discriminant.damping,
             "weight": np.array(self.weight),
             "learnt": np.array(sorted(self.learnt), np.uint32),
+            "imagings": self.imagings,
             "strangers": np.array([astuple(self.by_both), astuple(self.by_patches)]),
         }
 
@@ -48,11 +70,23 @@ class SiteModel:
     def from_model(cls, model: Model) -> "SiteModel":
         if not model:
             nothing = Discriminant(np.zeros(VECTOR_SIZE, np.float32), np.zeros((0, VECTOR_SIZE), np.float32))
-            return cls(nothing, 0.0, frozenset(), Strangers.usual(0), Strangers.usual(0))
+            return cls(
+                nothing,
+                0.0,
+                frozenset(),
+                np.zeros((0, 3), np.float32),
+                Strangers.usual(0),
+                Strangers.usual(0),
+            )
         by_both, by_patches = (Strangers(*row) for row in model["strangers"].tolist())
         discriminant = Discriminant(model["mean"], model["damping"])
         return cls(
-            discriminant, float(model["weight"]), frozenset(model["learnt"].tolist()), by_both, by_patches
+            discriminant,
+            float(model["weight"]),
+            frozenset(model["learnt"].tolist()),
+            model["imagings"],
+            by_both,
+            by_patches,
         )
 
 
@@ -63,12 +97,15 @@ def learn(enrolled: People, progress: Progress) -> Model:
         return {}
     progress(_STAGE, 0, 2)
     weight = _FULL_WEIGHT * len(people) / (len(people) + _PEOPLE_FOR_HALF_WEIGHT)
-    excess, cosine = np.array(_left_out(people)).T
+    trials = np.array(_left_out(people))
+    # Strangers from another camera score low, and would hide how those from the same one do.
+    _, excess, cosine = trials[trials[:, 0] <= np.median(trials[:, 0])].T
     progress(_STAGE, 1, 2)
     site = SiteModel(
         Discriminant.fit(people),
         weight,
-        frozenset(zlib.crc32(reference) for references in people for reference in references),
+        frozenset(checksum_of(reference) for references in people for reference in references),
+        np.array([_imaging(references) for references in people]),
         Strangers.usual(weight).tightened(excess + weight * cosine, len(people)),
         Strangers.usual(0).tightened(excess, len(people)),
     )
@@ -76,8 +113,12 @@ def learn(enrolled: People, progress: Progress) -> Model:
     return site.to_model()
 
 
-def _left_out(people: People) -> list[tuple[float, float]]:
-    """The excess and the cosine of people who try the keys of a discriminant that never saw them."""
+def _imaging(templates: Sequence[Template]) -> Floats:
+    return position([imaging_of(each) for each in templates])
+
+
+def _left_out(people: People) -> list[tuple[float, float, float]]:
+    """The distance in imaging, the excess and the cosine of people whom a discriminant never saw."""
     order = np.random.default_rng(0).permutation(len(people))[:_FOLD_PEOPLE].tolist()
     patches = {person: References(people[person]) for person in order[: 4 * _FOLD_KEYS]}
     trials = []
@@ -87,7 +128,7 @@ def _left_out(people: People) -> list[tuple[float, float]]:
         discriminant = Discriminant.fit([people[person] for person in inside])
         candidates = [person for person in inside if person in patches]
         keys = [
-            (patches[person], discriminant.project(people[person]))
+            (_imaging(people[person]), patches[person], discriminant.project(people[person]))
             for person in np.roll(candidates, fold * _FOLD_KEYS)[:_FOLD_KEYS].tolist()
         ]
         turns = [
@@ -95,5 +136,8 @@ def _left_out(people: People) -> list[tuple[float, float]]:
         ]
         for template in turns[:_FOLD_PROBES]:
             probe, vector = Probe(template), discriminant.project([template])
-            trials += [(probe.excess(references), float(vector @ centre)) for references, centre in keys]
+            trials += [
+                (math.dist(_imaging([template]), imaging), probe.excess(references), float(vector @ centre))
+                for imaging, references, centre in keys
+            ]
     return trials

@@ -1,9 +1,10 @@
 """A drawing of nobody's face, in soft strokes. A picture that is like it is like most people."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.traits.face.features import FACE_PX, MARGIN_PX, SIDE_PX, edges, softened
+from edged.traits.face.features import FACE_PX, MARGIN_PX, SIDE_PX, level_edges, reflectance, softened
 from edged.transforms.directional import Floats
 
 # Each stroke and its mirror image: darkness in log grey, then distance from the middle, height, half-width
@@ -32,7 +33,7 @@ STROKES = np.array(
     ]
 )
 _ROUNDING = 2.2  # how fast the face darkens towards its sides
-_SKIN_GREY = 160
+_SKIN_GREY, _BLUR_PX = 160, 0.8
 _EDGE_FLOOR, _EDGE_POWER = 2.0, 0.7  # a faint stroke gives a faint edge, as a feature does that few share
 
 _AXIS = ((np.arange(SIDE_PX) - MARGIN_PX + 0.5) / FACE_PX).astype(np.float32)
@@ -46,4 +47,5 @@ def sketch_edges(strokes: NDArray[np.float64] = STROKES) -> Floats:
         shade += darkness * np.exp(
             -0.5 * ((across / width) ** 2 + ((_DOWN - y - slant * across) / height) ** 2)
         )
-    return softened(edges(_SKIN_GREY * np.exp(-shade), floor=_EDGE_FLOOR, power=_EDGE_POWER))
+    shades = cv2.GaussianBlur(reflectance(_SKIN_GREY * np.exp(-shade)), (0, 0), _BLUR_PX)
+    return softened(level_edges(shades, 1, _EDGE_FLOOR, _EDGE_POWER))

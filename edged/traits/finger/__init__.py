@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Index, Method, Review
+    from edged.traits.base import Extraction, Image, Index, Method, Model, Review
 
 
 def _load(models: Models) -> Method:
@@ -17,7 +17,7 @@ def _load(models: Models) -> Method:
     return FingerMethod()
 
 
-def _index() -> Index:
+def _index(model: Model) -> Index:
     from edged.traits.finger.index import FingerIndex
 
     return FingerIndex()

@@ -9,7 +9,7 @@ from edged.domain.errors import EdgedError
 from edged.traits.descriptor import Descriptor, Models
 
 if TYPE_CHECKING:
-    from edged.traits.base import Extraction, Image, Index, Method, Review
+    from edged.traits.base import Extraction, Image, Index, Method, Model, Review
 
 DETECTOR_FILE, LANDMARKS_FILE = "palm_detection_full.tflite", "hand_landmark_full.tflite"
 WITHOUT_MODELS = "hands in front of a room, in shadow or with closed fingers are often not found"
@@ -25,7 +25,7 @@ def _load(models: Models) -> Method:
         return PalmMethod()
 
 
-def _index() -> Index:
+def _index(model: Model) -> Index:
     from edged.traits.palm.index import PalmIndex
 
     return PalmIndex()

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from edged.host.images import read_image
-from edged.traits.face.features import coarse
 from edged.traits.face.finder import Face, FaceFinder
 from edged.traits.face.frontal import frontal
 from edged.traits.face.gates import assess
@@ -98,8 +97,7 @@ def test_nose_far_to_one_side_is_turned_away(shared, head):
     face = FaceFinder(detector(shared)).faces(head)[0]
     aside = Face(face.landmarks + np.outer([0, 0, 1, 0, 0], (0.14 * face.size_px, 0)), face.score)
     verdicts = [
-        assess(head.shape, each, coarse(frontal(head, face)), np.ones(PATCH_GRID))[0]
-        for each in (face, aside)
+        assess(head.shape, each, frontal(head, face), np.ones(PATCH_GRID))[0] for each in (face, aside)
     ]
     assert verdicts[0] is None and verdicts[1].reason == "turned_away"
 

@@ -5,12 +5,21 @@ import pytest
 
 from edged.domain.progress import silent
 from edged.evaluation.metrics import tradeoff
-from edged.traits.face import discriminant
-from edged.traits.face.features import VECTOR_SIZE, unit
-from edged.traits.face.frontal import Warp
+from edged.traits.face import discriminant, site_model
+from edged.traits.face.energies import VECTOR_SIZE
+from edged.traits.face.features import unit
 from edged.traits.face.plainness import Plainness
 from edged.traits.face.strangers import Strangers, fmr
-from edged.traits.face.template import energies_of, pack, picture_of, plainness_of, warp_of
+from edged.traits.face.template import (
+    edges_of,
+    energies_of,
+    imaging_of,
+    pack,
+    picture_of,
+    plainness_of,
+    warp_of,
+    with_features,
+)
 from tests.traits.face.scenes import method, people
 
 
@@ -88,7 +97,14 @@ def test_site_of_look_alikes_is_stricter(shared, orl):
     def plainer(template):  # as if the camera added a likeness that nothing predicts
         plain = plainness_of(template)
         plain = Plainness(plain.middle - 2.6 * plain.spread, plain.spread)
-        return pack(picture_of(template), energies_of([template])[0], plain, warp_of(template))
+        return pack(
+            plain,
+            imaging_of(template),
+            warp_of(template),
+            energies_of([template]),
+            edges_of([template]),
+            picture_of(template),
+        )
 
     alike = [[plainer(template) for template in own] for own in orl]
     strangers = [probe for own in alike[12:] for probe in own[:3]]
@@ -96,18 +112,45 @@ def test_site_of_look_alikes_is_stricter(shared, orl):
     assert (unwarned <= 0.01).mean() > 0.2 > 0.05 > (warned <= 0.01).mean()
 
 
+def test_small_faces_pass_at_a_site_of_one(shared):
+    small = people(shared, "faces96", 12, 8)
+    passed = [rates(site(shared, [own[:4]]), own[4:]) <= 1e-4 for own in small]
+    assert np.mean(passed) >= 0.85
+
+
+def test_strangers_do_not_match_a_regular_by_a_camera_that_the_site_does_not_know(shared, orl):
+    listed = people(shared, "faces94", 20, 4)
+    strangers = [probe for own in orl[8:] for probe in own[::2]]
+    predicted = np.array([rates(site(shared, [own[:4], *listed]), strangers)[:, 0] for own in orl[:4]])
+    assert (predicted <= 0.01).mean() <= 0.015
+
+
+def test_a_large_site_weighs_someone_unlearnt_as_if_it_had_learnt_them(shared, monkeypatch):
+    everyone = people(shared, "faces94", 20, 6)
+    enrolled, probes = [own[:4] for own in everyone], [probe for own in everyone[16:] for probe in own[4:]]
+
+    def scores(learnt):
+        gallery = site(shared, enrolled, learnt)
+        return np.mean([gallery.verify(probe, [16 + n // 2])[0].score for n, probe in enumerate(probes)])
+
+    monkeypatch.setattr(site_model, "_MOST_GAIN", np.inf)
+    by_patches, learnt = scores(16), scores(20)
+    monkeypatch.setattr(site_model, "_PEOPLE_TO_CARRY_OVER", 16)
+    assert scores(16) != by_patches and scores(16) == pytest.approx(learnt, rel=0.08)
+
+
 def test_one_face_under_several_names_is_learnt_without_error(shared, orl):
     gallery = site(shared, [orl[0][:1]] * 4)
     assert rates(gallery, orl[1]).min() > 1e-3
 
 
-@pytest.mark.parametrize("count", [6, 300])
-def test_discriminant_whitens_the_scatter(count):
+@pytest.mark.parametrize("count", [6, 370])
+def test_discriminant_whitens_the_scatter(count, monkeypatch):
+    monkeypatch.setattr(discriminant, "_MOST_AXES", VECTOR_SIZE)
     rng = np.random.default_rng(count)
     vectors = rng.normal(size=(count, 1, VECTOR_SIZE)) + rng.normal(size=(count, 3, VECTOR_SIZE))
     enrolled = [
-        [pack(np.zeros((1, 1), np.uint8), vector, Plainness(0, 0), Warp(1, 0, 0)) for vector in own]
-        for own in vectors
+        [with_features(bytes(100), vector, np.zeros(0, np.uint8)) for vector in own] for own in vectors
     ]
     vectors = np.array([energies_of(own) for own in enrolled], float)
     centres = vectors.mean(axis=1)
