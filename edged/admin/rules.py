@@ -27,9 +27,10 @@ def group_sizes(site: Site) -> dict[str, int]:
 def losing_by_first_group(site: Site) -> list[Person]:
     """Who can pass today, and would lose every door if the site had a group."""
     store = site.may("see people")
+    if policy(site).grouped:
+        return []
     enrolled = {one.person for one in store.enrolments.all()}
-    holders = (p for p in store.people.all() if not p.visit and (p.id in enrolled or p.cards or p.pins))
-    return [] if policy(site).grouped else list(holders)
+    return [p for p in store.people.all() if not p.visit and (p.id in enrolled or p.cards or p.pins)]
 
 
 def add_group(site: Site, name: str) -> str:

@@ -26,7 +26,7 @@ from edged.cli.output import print_json, print_list, remark, some
 from edged.cli.prompts import confirm
 from edged.domain.errors import EdgedError
 from edged.domain.people import Person
-from edged.host import files
+from edged.host import collector, files
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -64,6 +64,7 @@ Doors = Annotated[
 
 
 @group.command("list")
+@collector.paused()
 def list_(
     search: Annotated[str, typer.Argument(help="Part of a name; case and accents do not matter.")] = "",
     json: JsonOption = False,
