@@ -84,6 +84,13 @@ class _Track:
                 return still
         return []
 
+    def completes_hold(self, now_s: float) -> bool:
+        """Whether a sighting now, in the place of the last, would be the first to show a whole hold."""
+        if self.decided or not self.in_view():
+            return False
+        since_s = now_s - self.latest.frame.taken_s
+        return bool(self.held(HOLD_S - since_s, HOLD_DRIFT)) and not self.held(HOLD_S, HOLD_DRIFT)
+
     def best(self) -> list[Capture]:
         """The fresh and usable frames of somebody who holds still, best first."""
         still = self.held(HOLD_S, HOLD_DRIFT) or self.held(PATIENCE_S, PATIENCE_DRIFT)
@@ -176,8 +183,9 @@ class Presentations:
     def _worth_a_look(self, scene: _Scene, glance: Glance, now_s: float) -> bool:
         """Extraction is dear, so it waits for a change or for somebody who is still owed an answer."""
         owed = any(not track.decided for track in self._tracks.values()) and scene.still_s < FURNITURE_S
-        if now_s - self._looked_s < (LOOK_S if owed else SLOW_LOOK_S):
-            return False
+        coming = scene.entered and self._answered_s is None and scene.still_s < PATIENCE_S
+        if now_s - self._looked_s < (LOOK_S if owed or coming else SLOW_LOOK_S):
+            return any(track.completes_hold(now_s) for track in self._tracks.values())
         if owed or self._looked_at is None or glance.changed(self._looked_at):
             return True
         if self._tracks:

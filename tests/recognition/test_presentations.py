@@ -7,7 +7,7 @@ import pytest
 from edged.host import models
 from edged.host.images import read_image
 from edged.recognition import methods
-from edged.recognition.presentations import FURNITURE_S, Presentations
+from edged.recognition.presentations import FURNITURE_S, HOLD_S, LOOK_S, Presentations
 from edged.traits import DESCRIPTORS
 from edged.traits.base import Extraction, Place, Refusal
 from edged_drivers.camera.camera import Camera, CameraSettings
@@ -256,3 +256,21 @@ def test_a_real_talking_face_is_one_presentation_to_a_camera_of_both_traits(shar
         ]
         assert [found for take in takes for found in film.show(1 / 3, take)] == ["face"]
         assert film.show(1, room()) == []
+
+
+def waits_s(fps):
+    """From coming to rest until it is handed on, for a hand that is a blur until then, at each timing."""
+    for moving in range(fps // 3, fps):
+        film = Film(fps, [Squares("palm")])
+        film.show(1, room())
+        assert film.show(moving / fps, lambda part: room(("bag", 400 - 280 * part, 80))) == []
+        rested_s = film.now_s + 1 / fps
+        while not film.show(1 / fps, room(PALM)):
+            pass
+        yield film.now_s - rested_s
+
+
+@pytest.mark.parametrize("fps", [15, 30])
+def test_a_hand_is_held_in_full_and_waits_no_more_than_one_look_longer(fps):
+    waits = list(waits_s(fps))
+    assert min(waits) >= HOLD_S and max(waits) <= HOLD_S + LOOK_S + 1 / fps + 1e-6
