@@ -67,6 +67,13 @@ class Database:
         rows = self.run(sql, *values).fetchall()
         return rows[0][0] if rows else None
 
+    def walk(self, table: str) -> Iterator[tuple[Any, ...]]:
+        """Every row, read a few at a time, so that a slow reader holds neither memory nor old pages."""
+        sql, last = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1000", -(2**63)
+        while rows := self.run(sql, last).fetchall():
+            last = rows[-1][0]
+            yield from (row[1:] for row in rows)
+
     def get(self, name: str) -> Any:
         return self.value("SELECT value FROM meta WHERE name = ?", name)
 

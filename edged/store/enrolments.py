@@ -87,8 +87,7 @@ class Enrolments:
 
     def altered(self, pace: Pace = at_once) -> set[str]:
         """The people who have such a row."""
-        rows = self._db.run("SELECT * FROM enrolments").fetchall()
-        return {row[1] for row in pace(rows) if not self._sound(row)}
+        return {row[1] for row in pace(self._db.walk("enrolments")) if not self._sound(row)}
 
     def whole(self, pace: Pace = at_once) -> bool:
         """False if a row was deleted, or a removed one was put back."""

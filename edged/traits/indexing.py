@@ -1,6 +1,7 @@
 """What the traits' indexes share: numbered slots, threads, and a gallery that stands on an index."""
 
 import heapq
+from array import array
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -44,9 +45,8 @@ class Slots:
     """Numbers from 0 up, of which a key holds one or more. The lowest vacant one is used first."""
 
     def __init__(self) -> None:
-        self.keys: list[int] = []  # by slot; a vacant one still shows its last key
+        self.keys = array("q")  # by slot; -1 if it is vacant
         self.vacant: list[int] = []
-        self._held: dict[int, tuple[int, ...]] = {}
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -58,12 +58,12 @@ class Slots:
         else:
             slot = len(self.keys)
             self.keys.append(key)
-        self._held[key] = (*self._held.get(key, ()), slot)
         return slot
 
-    def release(self, key: int) -> tuple[int, ...]:
-        slots = self._held.pop(key, ())
+    def release(self, key: int) -> list[int]:
+        slots: list[int] = np.flatnonzero(np.asarray(self.keys) == key).tolist()
         for slot in slots:
+            self.keys[slot] = -1
             heapq.heappush(self.vacant, slot)
         return slots
 

@@ -49,7 +49,7 @@ def compare(reference: Print, probe: Print) -> float:
 def screen(reference: Print, probe: Print) -> float:
     """A glance at the first few alignments: enough to rank a shortlist, at a third of the cost."""
     like = likeness(reference.descriptors, probe.descriptors)
-    return float(_best_pairing(reference, probe, like, _SCREENED, 0)[1]) if like.size else -np.inf
+    return float(_best_pairing(reference, probe, like, _SCREENED, 1)[1]) if like.size else -np.inf
 
 
 def align(reference: Print, probe: Print) -> Alignment | None:

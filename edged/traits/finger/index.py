@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.traits.base import Candidate, Shelf, Template
 from edged.traits.finger import postings, risk, sketch
-from edged.traits.finger.compare import compare, screen
+from edged.traits.finger.compare import compare
 from edged.traits.finger.edges import ENDS, probe_queries
 from edged.traits.finger.mosaic import mosaic
 from edged.traits.finger.postings import BLOCK, Hits, Postings
@@ -19,7 +20,8 @@ from edged.transforms.directional import Floats
 References = tuple[Template, ...]
 
 # How many go on from each step: a least number, and one more for each so many slots. Tuned as `edges` is.
-_GLANCED, _SCREENED_FOR_GLANCE, _SCREENED_FOR_VOTE = (12, 140), (1, 25_000), (1, 40_000)
+_GLANCED, _SCREENED = (12, 140), (3, 4000)
+_FEW_MINUTIAE, _DEEPER = 20, 5  # a probe with so few earns few votes, so more slots are glanced at
 _PROMISING = 3.0  # a glance or a screening that one stranger in about 100,000 reaches
 _MOST_PROMISING = 8
 # Between these scores of a key's best reference, its mosaic may change the verdict. Below, the mosaic
@@ -68,13 +70,10 @@ class FingerIndex:
         if not self._roughs:
             return []
         finger = unpack(probe)
-        keys = self._shortlist(finger)
-        read = {key: own for key in keys if (own := tuple(shelf(key)))}
-        return best_first([self._candidate(finger, key, read[key]) for key in _finalists(finger, read)])
+        return best_first(self._candidates(finger, self._shortlist(finger), shelf))
 
     def verify(self, probe: Template, keys: Sequence[int], shelf: Shelf) -> list[Candidate]:
-        finger = unpack(probe)
-        return [self._candidate(finger, key, own) for key in keys if (own := tuple(shelf(key)))]
+        return self._candidates(unpack(probe), keys, shelf)
 
     def votes(self, probe: Print) -> tuple[Floats, Hits]:
         """How much each slot resembles a probe, and the seed from which to pair the two. -1 if vacant."""
@@ -92,22 +91,31 @@ class FingerIndex:
         return votes, seeds
 
     def _shortlist(self, probe: Print) -> list[int]:
+        """The key that looks best in its rough print, and any other that is promising."""
         votes, seeds = self.votes(probe)
-        voted = highest(votes, self._count(_GLANCED))
+        depth = _DEEPER if probe.minutiae.shape[1] < _FEW_MINUTIAE else 1
+        voted = highest(votes, depth * self._count(_GLANCED))
         slots = voted[votes[voted] > 0]
         if not len(slots):
             return self.slots.owners(voted[:1])
 
-        def glance(some: np.ndarray) -> Floats:
+        def glance(some: NDArray[np.intp]) -> Floats:
             return sketch.glances([self._roughs[slot] for slot in some.tolist()], seeds[some], probe)
 
-        glances = np.concatenate(shared_out(glance, np.array_split(slots, min(CORES, 1 + len(slots) // 32))))
-        promising = min(int(np.count_nonzero(glances > _PROMISING)), _MOST_PROMISING)
-        glanced = slots[highest(glances, max(promising, self._count(_SCREENED_FOR_GLANCE)))]
-        return self.slots.owners(np.append(glanced, slots[: self._count(_SCREENED_FOR_VOTE)]))
+        looks = np.concatenate(shared_out(glance, np.array_split(slots, min(CORES, 1 + len(slots) // 32))))
+        doubtful = np.flatnonzero(looks[: self._count(_SCREENED)] <= _PROMISING)
+        screenings = shared_out(
+            lambda slot: sketch.screening(self._roughs[slot], probe), slots[doubtful].tolist()
+        )
+        looks[doubtful] = np.maximum(looks[doubtful], screenings)
+        promising = int(np.count_nonzero(looks > _PROMISING))
+        return self.slots.owners(slots[highest(looks, min(max(promising, 1), _MOST_PROMISING))])
 
     def _count(self, step: tuple[int, int]) -> int:
         return step[0] + len(self._roughs) // step[1]
+
+    def _candidates(self, probe: Print, keys: Sequence[int], shelf: Shelf) -> list[Candidate]:
+        return [self._candidate(probe, key, own) for key in keys if (own := tuple(shelf(key)))]
 
     def _candidate(self, probe: Print, key: int, references: References) -> Candidate:
         scores = shared_out(lambda reference: compare(unpack(reference), probe), references)
@@ -115,23 +123,6 @@ class FingerIndex:
         if len(references) > 1 and _HOPELESS < score < _CERTAIN:
             score = max(score, compare(self._mosaic(references, scores.index(score)), probe))
         return Candidate(key, score, risk.fmr(score, len(references)))
-
-
-def _finalists(probe: Print, read: Mapping[int, References]) -> list[int]:
-    """The key that is screened best, and any other that is promising."""
-
-    def screening(references: References) -> float:
-        best = -np.inf
-        for reference in references:
-            if best <= _PROMISING:
-                best = max(best, screen(unpack(reference), probe))
-        return best
-
-    if len(read) == 1:
-        return list(read)
-    screenings = dict(zip(read, shared_out(screening, list(read.values())), strict=True))
-    ranked = sorted(read, key=lambda key: -screenings[key])
-    return ranked[:1] + [key for key in ranked[1:] if screenings[key] > _PROMISING]
 
 
 def _mosaic(references: References, base: int) -> Print:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.base import Template
-from edged.traits.finger.compare import GLANCE_CELLS, glance_score
+from edged.traits.finger.compare import GLANCE_CELLS, glance_score, screen
 from edged.traits.finger.descriptors import Cells, describe, likeness
 from edged.traits.finger.edges import ENDS, reference_edges
 from edged.traits.finger.mosaic import mosaics
@@ -61,20 +61,30 @@ def glances(roughs: Sequence[bytes], seeds: Hits, probe: Print) -> Floats:
     return _glances(np.frombuffer(b"".join(roughs), np.uint8), ends, seeds, probe)
 
 
+def screening(rough: bytes, probe: Print) -> float:
+    """As a glance, but from several seeds of its own. It takes ten times as long."""
+    return screen(_restored(np.frombuffer(rough, np.uint8)), probe)
+
+
 @kernel
 def _glances(roughs: NDArray[np.uint8], ends: NDArray[np.int64], seeds: Hits, probe: Print) -> Floats:
     out, theirs = np.empty(len(seeds), np.float32), probe.minutiae
     for index in range(len(seeds)):
-        ours, rough = unpacked(roughs[ends[index] : ends[index + 1]])
-        cells = _enlarged(rough)
-        reference = Print(ours, describe(ours, cells), cells)
+        reference = _restored(roughs[ends[index] : ends[index + 1]])
+        ours, like = reference.minutiae, likeness(reference.descriptors, probe.descriptors)
         first, second = meetings(seeds[index])
         (i, j), (p, q) = divmod(int64(first), ENDS), divmod(int64(second), ENDS)
-        turn = np.arctan2(theirs[1, q] - theirs[1, j], theirs[0, q] - theirs[0, j])
-        turn -= np.arctan2(ours[1, p] - ours[1, i], ours[0, p] - ours[0, i])
-        like = likeness(reference.descriptors, probe.descriptors)
+        here, there = theirs[2, j] - ours[2, i], theirs[2, q] - ours[2, p]
+        turn = np.arctan2(np.sin(here) + np.sin(there), np.cos(here) + np.cos(there))
         out[index] = glance_score(reference, probe, grow(ours, theirs, like, i, j, F(turn), F(1)))
     return out
+
+
+@kernel
+def _restored(rough: NDArray[np.uint8]) -> Print:
+    minutiae, kept = unpacked(rough)
+    cells = _enlarged(kept)
+    return Print(minutiae, describe(minutiae, cells), cells)
 
 
 @kernel
