@@ -1,8 +1,10 @@
 """Enrolling from files, identifying pictures, and training. These load the matchers."""
 
+import base64
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from edged.admin import people
@@ -14,7 +16,7 @@ from edged.domain.people import Enrolled, Person
 from edged.domain.progress import Progress
 from edged.host import models
 from edged.host.images import ImageError
-from edged.recognition import enrolment, methods
+from edged.recognition import enrolment, methods, references
 from edged.recognition.captures import Capture
 from edged.recognition.enrolment import Enroller, Subject
 from edged.recognition.files import read_captures
@@ -22,7 +24,9 @@ from edged.recognition.roster import Roster
 from edged.recognition.trained import Trained
 from edged.recognition.warm_up import warm_up
 from edged.traits import DESCRIPTORS
-from edged.traits.base import Judge
+from edged.traits.base import Judge, Template
+from edged.wire.connection import NoAnswerError
+from edged.wire.messages import Recognise, WireError
 
 
 @dataclass(frozen=True)
@@ -60,13 +64,12 @@ def from_files(
         raise EdgedError(
             f"{len(pictures.paths)} pictures are too many", f"Give at most {enrolment.MAX_FILES}"
         )
-    enroller = Enroller(store, Roster(store, trait), site.config.false_accept, who)
-    read = read_captures(
-        pictures.paths, enroller.roster.extractor, dpi=pictures.dpi, mirrored=pictures.mirrored
-    )
+    roster = Roster(store, trait)
+    enroller = Enroller(store, roster, site.config.false_accept, who, partial(_ask_daemon, site, roster))
+    read = read_captures(pictures.paths, roster.extractor, dpi=pictures.dpi, mirrored=pictures.mirrored)
     enrolled = enroller.save(enrolment.worth_keeping(enroller, read, say), site.actor.name)
     site.tell_daemon()
-    enroller.roster.bundle()
+    roster.bundle()
     return enrolled
 
 
@@ -106,6 +109,16 @@ def train(site: Site, trained: Trained, progress: Progress, *, quick: bool) -> i
     count = trained.train(site.actor.name, progress, quick=quick)
     site.tell_daemon()
     return count
+
+
+def _ask_daemon(site: Site, roster: Roster, templates: Sequence[Template]) -> list[str] | None:
+    """`Roster.known` by the daemon's gallery, which spares loading another. None if it cannot say."""
+    texts = [base64.b64encode(template).decode() for template in templates]
+    request = Recognise(trait=roster.trait, form=str(references.form(roster.extractor)), templates=texts)
+    try:
+        return list(site.call(request)["enrolments"])
+    except (WireError, NoAnswerError):
+        return None
 
 
 def _judge(trait: Trait) -> Judge | None:

@@ -1,5 +1,6 @@
 """What the daemon does for each request on the wire."""
 
+import base64
 import copy
 import threading
 import time
@@ -8,11 +9,13 @@ from dataclasses import replace
 from typing import Any
 
 from edged.admin import enrolling, explain, people
+from edged.admin.site import LOCAL_ADMIN
 from edged.daemon import previews, simulation
 from edged.daemon.core import Core
 from edged.domain import names
-from edged.domain.errors import ConflictError, EdgedError, NotFoundError
+from edged.domain.errors import ConflictError, EdgedError, NotFoundError, UnavailableError
 from edged.domain.events import EventKind
+from edged.recognition import references
 from edged.recognition.enrolment import Enroller
 from edged.recognition.guided import TOUCHES, Guided
 from edged.wire import messages
@@ -48,6 +51,7 @@ class Requests:
             messages.LastCard: self._last_card,
             messages.Preview: self._preview,
             messages.Rehearse: self._rehearse,
+            messages.Recognise: lambda request, _: self._recognise(credential, request),
             messages.Enrol: self._enrol,
             messages.FollowEnrol: self._follow_enrol,
         }
@@ -114,6 +118,19 @@ class Requests:
             site, people.current(site.store, request.person), None, None, self._core.snapshots
         )
         return {"passages": list(map(vars, found))}
+
+    def _recognise(self, credential: Credential, request: messages.Recognise) -> Body:
+        """The kernels trust a template, so one is taken only from whoever could change the store anyway."""
+        if credential.name != LOCAL_ADMIN:
+            raise EdgedError("only this box's own commands may send templates", "Enrol on the box itself")
+        roster = self._core.matchers.roster(request.trait)
+        roster.sync()
+        if roster.backlog or request.form != str(references.form(roster.extractor)):
+            raise UnavailableError(
+                "the daemon's gallery cannot answer for these templates", "Try again later"
+            )
+        templates = [base64.b64decode(one) for one in request.templates]
+        return {"enrolments": roster.known(templates, self._core.config.false_accept)}
 
     def _enrol(self, request: messages.Enrol, actor: str) -> Body:
         core, config = self._core, self._core.config

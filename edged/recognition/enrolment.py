@@ -17,7 +17,7 @@ from edged.store.crypto import DamageError
 from edged.store.enrolments import Enrolment
 from edged.store.store import Store
 from edged.traits import DESCRIPTORS
-from edged.traits.base import Review
+from edged.traits.base import Review, Template
 
 MAX_REFERENCES = 10
 MAX_FILES = 30
@@ -37,10 +37,18 @@ class Subject:
 
 
 class Enroller:
-    """Enrols one finger, hand or face of one person."""
+    """Enrols one finger, hand or face of one person. `ask` may answer in place of `Roster.known`."""
 
-    def __init__(self, store: Store, roster: Roster, risk: float, subject: Subject) -> None:
+    def __init__(
+        self,
+        store: Store,
+        roster: Roster,
+        risk: float,
+        subject: Subject,
+        ask: Callable[[Sequence[Template]], list[str] | None] = lambda templates: None,
+    ) -> None:
         self.roster = roster
+        self._ask = ask
         self._store = store
         self._risk = risk
         self._subject = subject
@@ -51,8 +59,12 @@ class Enroller:
 
     def conflict(self, matches: Sequence[Match]) -> ConflictError | None:
         """Why a capture with these matches cannot be enrolled: it is already known as something else."""
+        recognised = self.roster.recognised(matches, self._risk)
+        return self._conflict(list(filter(None, map(self.roster.enrolment, recognised))))
+
+    def _conflict(self, enrolments: Sequence[Enrolment]) -> ConflictError | None:
         trait, remedy = self.roster.trait, "Use another, or remove that one"
-        for known in self._known(matches):
+        for known in enrolments:
             owner = self._store.people.by_id(known.person)
             if owner and owner.id != self._subject.person.id:
                 return ConflictError(f"this {trait} is already enrolled for {owner.name}", remedy, "unenrol")
@@ -105,10 +117,7 @@ class Enroller:
         entries = self.roster.entries([one.looks[0] for one in captures])
         store, trait = self._store, self.roster.trait
         while True:
-            self.roster.sync()
-            while self.roster.rebuild_one():
-                pass
-            revision, known = self.roster.revision, self._replaced(captures, review)
+            revision, known = store.changes.revision(trait), self._replaced(captures, review)
             with store.changing(actor):
                 if store.changes.revision(trait) != revision:  # someone enrolled during the check
                     continue
@@ -137,14 +146,14 @@ class Enroller:
         people.save(person, before)
         return person
 
-    def _known(self, matches: Sequence[Match]) -> list[Enrolment]:
-        return list(filter(None, map(self.roster.enrolment, self.roster.recognised(matches, self._risk))))
-
     def _replaced(self, captures: Sequence[Capture], review: Review) -> Enrolment | None:
-        matches = [match for one in captures for match in self.roster.search(one.looks[:1])]
-        if conflict := self.conflict(matches):
+        templates = [one.looks[0] for one in captures]
+        if (ids := self._ask(templates)) is None:
+            ids = self.roster.known(templates, self._risk)
+        enrolments = sorted(self._store.enrolments.by_ids(ids), key=lambda one: ids.index(one.id))
+        if conflict := self._conflict(enrolments):
             raise conflict
-        known = next((one for one in self._known(matches) if one.person == self._subject.person.id), None)
+        known = next((one for one in enrolments if one.person == self._subject.person.id), None)
         if known and not self._subject.replace and review.worth < _CLEARLY_WORSE * self._worth(known):
             raise ConflictError(
                 f"these pictures are worse than the ones that {known.label!r} has, so nothing was changed",

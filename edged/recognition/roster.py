@@ -182,6 +182,17 @@ class Roster:
         """Those that this trait alone names at this risk. The threshold tightens as the gallery grows."""
         return [match for match in matches if match.fmr * self.people <= risk]
 
+    def known(self, templates: Sequence[Template], risk: float) -> list[str]:
+        """The ids of the enrolments that any of these is taken for, among all that the store holds now."""
+        self.sync()
+        while True:
+            while self.rebuild_one():
+                pass
+            backlog = self.backlog
+            matches = [match for template in templates for match in self.search([template])]
+            if self.backlog <= backlog:  # otherwise a search found damaged templates
+                return [match.enrolment for match in self.recognised(matches, risk) if match.enrolment]
+
     def enrolment(self, match: Match) -> Enrolment | None:
         return next(iter(self._store.enrolments.by_ids([match.enrolment or ""])), None)
 

@@ -134,6 +134,15 @@ class Rehearse(Request):
     person: Name
 
 
+class Recognise(Request):
+    """Asks which enrolments some templates belong to. Only the box's own commands may."""
+
+    type: Literal["recognise"] = "recognise"
+    trait: Literal["finger", "palm", "face"]
+    form: str  # the extractor and its version
+    templates: Annotated[list[str], Field(max_length=30)]  # base64
+
+
 class Enrol(Request):
     type: Literal["enrol"] = "enrol"
     person: Name
@@ -264,6 +273,7 @@ ToDaemon = (
     | Fault
     | Preview
     | Rehearse
+    | Recognise
     | Enrol
     | FollowEnrol
 )

@@ -12,6 +12,10 @@ from edged.recognition.captures import Capture
 from edged.recognition.enrolment import Enroller
 from edged.recognition.guided import Guided
 from edged.recognition.roster import Roster
+from edged.traits.finger.method import FingerExtractor
+from edged.wire.connection import Connection
+from edged.wire.messages import Recognise
+from edged.wire.pairing import Pairing
 from edged_drivers.events import Frame, Geometry
 from tests.rig import picture, until
 
@@ -174,3 +178,34 @@ def test_a_worse_enrolment_replaces_a_better_one_only_when_asked(rig, tmp_path):
     again = ("enrol", "one", "finger", "--from", tmp_path / "part.png")
     assert "--replace" in rig.fails(*again)
     assert "from 1 picture" in rig.run(*again, "--replace").out
+
+
+def test_an_enrolment_from_files_asks_a_running_daemon_and_loads_no_gallery(rig, monkeypatch):
+    rig.enrol("one", 0)
+    rig.start()
+    monkeypatch.setattr(Roster, "sync", lambda roster: pytest.fail("a second gallery was loaded"))
+    pictures = [picture("finger", 0, take) for take in range(4, 7)]
+    assert "already enrolled for one" in rig.fails("enrol", "two", "finger", "--yes", "--from", *pictures)
+    rig.enrol("two", 1)
+    assert rig.show(1).decision.person == "two"
+
+
+def test_a_daemon_with_another_extractor_is_not_believed(rig, monkeypatch):
+    rig.enrol("one", 0)
+    rig.start()
+    synced, sync = [], Roster.sync
+    monkeypatch.setattr(FingerExtractor, "version", FingerExtractor.version + 1)
+    monkeypatch.setattr(Roster, "sync", lambda roster: synced.append(roster) or sync(roster))
+    pictures = [picture("finger", 0, take) for take in range(4, 7)]
+    assert "already enrolled for one" in rig.fails("enrol", "two", "finger", "--yes", "--from", *pictures)
+    assert synced
+
+
+def test_only_the_boxs_own_key_may_send_templates(rig, tmp_path):
+    rig.run("key", "add", "elsewhere", "--role", "admin", "--out", tmp_path / "admin.json")
+    rig.start()
+    with (
+        Connection(Pairing.load(tmp_path / "admin.json")) as connection,
+        pytest.raises(EdgedError, match="own"),
+    ):
+        connection.call(Recognise(trait="finger", form="any", templates=[]))
