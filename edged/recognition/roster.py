@@ -22,6 +22,7 @@ from edged.traits.base import Candidate, Template
 # A method learns from the people with the lowest ids, which are random. The larger a site is, the more seldom
 # a change touches them, so that learning costs the same for each change on average.
 LEARNT_PEOPLE = 400
+_LOOKED_AT_AGAIN = 3  # only the first look is searched for; the others are tried on so many of its best
 
 
 class Roster:
@@ -167,7 +168,9 @@ class Roster:
     def search(self, looks: Sequence[Template]) -> list[Match]:
         """The likeliest people, best first, each by their best enrolment and the best look."""
         with self._searching, self._store.reading():
-            found = [one for look in looks for one in self._gallery.search(look)] if self._loaded else []
+            found = self._gallery.search(looks[0]) if looks and self._loaded else []
+            likeliest = [one.key for one in found[:_LOOKED_AT_AGAIN]]
+            found += [one for look in looks[1:] if likeliest for one in self._gallery.verify(look, likeliest)]
             return self._matches(found, len(looks))
 
     def verify(self, looks: Sequence[Template], people: Iterable[str]) -> list[Match]:

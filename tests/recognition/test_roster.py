@@ -109,6 +109,8 @@ def test_faces_are_learnt_again_only_when_a_change_touches_the_sample(make_rig, 
     change(add=range(1, 7))
     change(add=[8], remove=[6])
     assert learnt == [4] and roster.search(faces[8][5:6])[0].person == "p8"
+    alone, (again, *_) = roster.verify(faces[3][:1], ["p3"]), roster.search([faces[3][9], faces[3][0]])
+    assert (again.person, again.fmr) == ("p3", 2 * alone[0].fmr)  # the better look counts, and both cost
     change(add=[0])
     change(remove=[2])
     assert learnt == [4, 4, 4]

@@ -62,6 +62,9 @@ def _show(result: dict[str, Any]) -> None:
         rows.append(_row(f"{trait} extraction", door, "extract", "NBIS, in CPU time"))
         rows.append(_row(f"{trait} verdict", door, "decide", "NBIS"))
         rows.append(_row(f"{trait} verdict on a stranger", door, "stranger"))
+    if "decide_ms" in (result["face"] or ()):
+        rows.append(_row("face verdict", result["face"], "decide", "NBIS"))
+        rows.append(_row("face verdict on a stranger", result["face"], "stranger", "NBIS"))
     for title, key in (("face extraction", "face"), ("NBIS extraction", "nbis")):
         rows += [_row(title, result[key], "extract")] if result[key] else []
     rows.append(_row("contourlet, 256x256", result["contourlet"], "decompose", "wavedec2"))
@@ -86,6 +89,8 @@ def _show(result: dict[str, Any]) -> None:
         print("For ratios to NBIS, run `pip install nbis-py`.")
     if not result["face"]:
         print("To time faces too, run `edged models fetch`.")
+    elif "decide_ms" not in result["face"]:
+        print("A verdict on a face needs the liveness models, and colour pictures of 3 people in --face.")
 
 
 def _rows_of_use(result: dict[str, Any]) -> Iterator[tuple[str | None, ...]]:

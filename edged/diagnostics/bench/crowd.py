@@ -23,13 +23,21 @@ _DRAWN = 500  # each distractor has their own sketch, but anyone's references co
 _DISTRACTORS: dict[Trait, Distractors] = {"finger": distractors_finger, "palm": distractors_palm}
 
 
-def build(folder: Path, casts: Mapping[Trait, Cast], gallery: int, progress: Progress) -> None:
+def build(
+    folder: Path,
+    casts: Mapping[Trait, Cast],
+    gallery: int,
+    progress: Progress,
+    others: Mapping[Trait, Distractors] = _DISTRACTORS,
+) -> None:
     site = Site(folder)
     setup.init(site, simulated=True, require="finger")
     setup.add_door(site, "side", ["palm0"], "palm")
     store = site.store
     rosters = [Roster(store, trait) for trait in casts]
-    people = enumerate(zip(*(_entries(one, casts[one.trait], gallery) for one in rosters), strict=True))
+    people = enumerate(
+        zip(*(_entries(one, casts[one.trait], others[one.trait], gallery) for one in rosters), strict=True)
+    )
     for start in range(0, gallery, _BATCH):
         progress("enrolling", start, gallery)
         with store.changing("bench"):
@@ -46,7 +54,9 @@ def build(folder: Path, casts: Mapping[Trait, Cast], gallery: int, progress: Pro
     store.close()
 
 
-def _entries(roster: Roster, cast: Cast, gallery: int) -> Iterator[dict[Form, list[bytes]]]:
+def _entries(
+    roster: Roster, cast: Cast, others: Distractors, gallery: int
+) -> Iterator[dict[Form, list[bytes]]]:
     """The regulars, and then as many distractors as fill the gallery."""
     extractor = roster.extractor
     for paths in cast.regulars.values():
@@ -56,7 +66,6 @@ def _entries(roster: Roster, cast: Cast, gallery: int) -> Iterator[dict[Form, li
                 f"no {extractor.trait} is found in {paths[0].parent}", "Give pictures as a reader takes them"
             )
         yield roster.entries(templates)
-    others = _DISTRACTORS[roster.trait]
     drawn = itertools.cycle(map(others.references, range(_DRAWN)))
     for number in range(gallery - len(cast.regulars)):
         yield {roster.form: [others.sketch(number)], references.form(extractor): next(drawn)}

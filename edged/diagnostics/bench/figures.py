@@ -11,7 +11,7 @@ from edged.domain.errors import EdgedError
 
 Figures = dict[str, Any]
 Touch = Mapping[str, Any]  # what the worker reports, and `expected`: whom it should let in
-_BROKEN = ("error", "not_logged", "unavailable")
+BROKEN = ("error", "not_logged", "unavailable")
 
 
 def spread(name: str, times_ms: Sequence[float]) -> Figures:
@@ -46,7 +46,7 @@ def of_door(
     timed = [touch for touch in touches if not touch["refused"]]
     if not timed:
         raise EdgedError(f"a door refuses every {trait} picture", "See why", f"inspect {trait} IMAGE")
-    if broken := [touch["reason"] for touch in touches if touch["reason"] in _BROKEN]:
+    if broken := [touch["reason"] for touch in touches if touch["reason"] in BROKEN]:
         raise EdgedError(
             f"the {trait} door failed to decide ({broken[0]})",
             "Check the free space where TMPDIR points, and that `edged demo` runs",

@@ -16,6 +16,7 @@ import pywt
 
 from edged.admin.site import Site
 from edged.diagnostics.bench import crowd, figures, footprint, subjects, use, worker
+from edged.diagnostics.bench.face import verdicts as face_verdicts
 from edged.diagnostics.bench.figures import Figures, Touch
 from edged.diagnostics.bench.subjects import REFERENCES, Cast
 from edged.domain.errors import EdgedError
@@ -56,6 +57,9 @@ def run(
         progress("compiling", len(TRAITS), len(TRAITS))
         crowd.build(folder / "site", casts, gallery, progress)
         result = _measure(folder / "site", casts, touches, every_command, progress)
+        if face and folders["face"]:
+            prints = [path for path, _ in casts["finger"].touches()]
+            face |= face_verdicts(folder / "faces", folders["face"], gallery, touches, prints, progress)
     for trait in TRAITS:
         result[trait]["pictures"] = "given" if trait in given else "generated"
     box = {"machine": platform.machine(), "cores": len(os.sched_getaffinity(0))}

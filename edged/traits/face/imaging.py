@@ -34,5 +34,5 @@ class Imaging:
 
 def position(pictures: Sequence[Imaging]) -> Floats:
     """Of one person's pictures. The distance between two is in spreads."""
-    logs = [[math.log(value) for value in (one.size_px, one.sharpness, one.contrast)] for one in pictures]
-    return np.asarray(np.array(logs, np.float32).mean(axis=0) / _SPREADS)
+    values = zip(*((one.size_px, one.sharpness, one.contrast) for one in pictures), strict=True)
+    return np.array([math.log(math.prod(own)) / len(own) for own in values], np.float32) / _SPREADS

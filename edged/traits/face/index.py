@@ -21,7 +21,7 @@ PAGE = 1024  # slots. The index grows by a page and never moves what it holds.
 _STEPS = 800  # to a unit vector's length; a byte then reaches six times its usual value
 # So many keys get the full comparison, and one more for each so many slots. `edged measure face search`
 # shows what that loses.
-_COMPARED = 8, 2500
+_COMPARED = 6, 5000
 
 
 class FaceIndex:
