@@ -13,7 +13,7 @@ from edged.daemon.core import Core
 from edged.daemon.requests import Requests
 from edged.daemon.upkeep import Upkeep
 from edged.domain.errors import EdgedError
-from edged.host import systemd
+from edged.host import memory, systemd
 from edged.store.database import DatabaseError
 from edged.wire.host import Credential
 from edged.wire.messages import Alarm, AlarmCleared, Decision, Health, Report, Request
@@ -108,6 +108,7 @@ class Daemon:
         while time.monotonic() < deadline_s and not self._stop.wait(0.01):
             if all(one.state.ready or one.state.fault for one in self._core.health.values()):
                 break
+        memory.trim()
         self._ready = True
         systemd.notify("READY=1")
         log.info("ready on %s", self._core.config.endpoint)
@@ -192,6 +193,7 @@ class Daemon:
 
 def run(site: Site, stop: threading.Event) -> None:
     site.config  # noqa: B018 - names a missing or broken site before anything is made in its folder
+    memory.use_one_heap()
     with site.as_daemon():
         Daemon(site, stop).run()
 

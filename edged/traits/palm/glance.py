@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.bits import popcount, prefetch
+from edged.traits.palm import lanes
 from edged.traits.palm.compare import STIFFNESS, fit
 from edged.traits.palm.poses import (
     PLACEMENTS,
@@ -25,16 +26,26 @@ Marks = NDArray[np.int32]
 """[slot]. From the top: the bits that differ, and then in 16 bits where the probe was laid."""
 
 # Tuned for the rank of the right hand among 100,000, on the tuning palms, also turned, scaled and shifted.
-MIDDLE_WORDS = 6  # the middle moves least when a hand turns or comes nearer, so fewer placements cover it
-_TRIED = 384
-_REMOTE_BITS = 12  # the handicap of the remotest placement
+MIDDLE_WORDS = lanes.SITES // 16  # the middle moves least when a hand turns, so fewer placements cover it
+_BATCHES = 3  # of placements
+_REACH_STEPS = (
+    3.0,
+    1.8,
+    6.5,
+    6.5,
+)  # of turn, scale and both shifts; a region is more often shifted than turned
+_REMOTE_BITS = 12  # the handicap of a placement that far out
 _MIDDLE = np.argsort(np.hypot(*np.indices((16, 16)) - 7.5).ravel(), kind="stable")[: 16 * MIDDLE_WORDS]
 
 _STEPS = np.column_stack([*np.divmod(PLACEMENTS[:, 0], len(SCALES)), PLACEMENTS[:, 1:] // SHIFT_STEP_PX])
-_LIKELIEST = np.argsort(REMOTENESS, kind="stable")
-_FIRST = _LIKELIEST[(_STEPS[_LIKELIEST] - _STEPS[_LIKELIEST[0]]).sum(axis=1) % 2 == 0][:_TRIED]
+_REMOTENESS = (((_STEPS - _STEPS[REMOTENESS.argmin()]) / _REACH_STEPS) ** 2).sum(axis=1)
+_LIKELIEST = np.argsort(_REMOTENESS, kind="stable")
+_FIRST = _LIKELIEST[(_STEPS[_LIKELIEST] - _STEPS[_LIKELIEST[0]]).sum(axis=1) % 2 == 0][
+    : _BATCHES * lanes.LANES
+]
 """Every other placement, as the black squares of a chessboard in turn, scale and both shifts."""
-_HANDICAPS = (np.rint(REMOTENESS[_FIRST] * _REMOTE_BITS).astype(np.int64) << 16) + np.arange(_TRIED)
+_HANDICAPS = np.rint(_REMOTENESS[_FIRST] * _REMOTE_BITS).astype(np.uint8)
+_HANDICAP_PLANES = lanes.planes(_HANDICAPS.reshape(_BATCHES, -1), lanes.HANDICAP_PLANES)
 
 
 def _neighbours() -> Integers:
@@ -50,14 +61,22 @@ _NEIGHBOURS = _neighbours()
 class Posed(NamedTuple):
     """A probe, laid out for these steps."""
 
-    middles: Words  # [word, first placement]
+    table: lanes.Planes  # of its middle, in the first placements
+    handicaps: lanes.Planes
     coarse: Words  # [placement, row]
     canvas: Bytes
 
 
 def posed(probe: Probe) -> Posed:
     coarse = np.ascontiguousarray(probe.coarse.T)
-    return Posed(np.ascontiguousarray(middles(coarse[_FIRST]).T), coarse, probe.fine.ravel())
+    pairs = coarse[_FIRST].view(np.uint8).T
+    sites = pairs[_MIDDLE >> 1] >> (4 * (_MIDDLE[:, None] & 1)).astype(np.uint8)
+    return Posed(
+        lanes.distance_table(sites.reshape(len(sites), _BATCHES, -1).swapaxes(0, 1)),
+        _HANDICAP_PLANES,
+        coarse,
+        probe.fine.ravel(),
+    )
 
 
 @kernel
@@ -74,15 +93,12 @@ def middles(coarse: Words) -> Words:
 @kernel
 def nearest(probe: Posed, references: Words) -> Marks:
     """The least distance of each of the references' middles [slot, word], over the first placements."""
-    marks, placed = np.empty(len(references), np.int32), probe.middles
-    for slot in range(len(references)):
-        own, least = references[slot], np.int32(1 << 30)
-        for first in range(_TRIED):
-            differ = 0
-            for word in range(MIDDLE_WORDS):
-                differ += popcount(placed[word, first] ^ own[word])
-            least = min(least, np.int32((differ << 16) + _HANDICAPS[first]))
-        marks[slot] = least
+    marks = np.full(len(references), 1 << 30, np.int32)
+    for batch in range(_BATCHES):
+        table, handicaps = probe.table[batch], probe.handicaps[batch]
+        for slot in range(len(references)):
+            least = lanes.least_total(table, handicaps, references[slot])
+            marks[slot] = min(marks[slot], least + batch * lanes.LANES)
     return marks
 
 

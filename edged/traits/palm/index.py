@@ -16,7 +16,7 @@ from edged.transforms.directional import Floats
 PAGE = 2048  # slots
 # Tuned as `glance` is.
 _FITTED, _FITTED_SHARE = 1024, 0.08  # at least so many slots get a quick fit, and this share of each page
-_COMPARED = (4, 5000)  # so many keys get the full comparison, and one more for each so many slots
+_COMPARED = (4, 10_000)  # so many keys get the full comparison, and one more for each so many slots
 
 
 class _Page:

@@ -29,9 +29,10 @@ def test_a_glance_is_the_least_distance_of_the_middles_over_every_other_placemen
             :, glance._MIDDLE
         ]
 
-    bits = (middle(references[0])[:, None] != middle(probe.coarse.T[glance._FIRST])).sum(axis=(2, 3))
+    bits = (middle(references[0])[:, None] != middle(probe.coarse.T[glance._FIRST])).sum(axis=3)
+    totals = bits.clip(max=3).sum(axis=2) + glance._HANDICAPS
     marks = glance.nearest(glance.posed(probe), glance.middles(references[0]))
-    np.testing.assert_array_equal(marks, ((bits << 16) + glance._HANDICAPS).min(axis=1))
+    np.testing.assert_array_equal(marks, (totals.min(axis=1) << 16) + totals.argmin(axis=1))
 
 
 def test_a_quick_fit_is_made_at_the_best_neighbour_of_the_mark(probe, references):
