@@ -16,6 +16,10 @@ _STATUS = {
     "conflict": 409, "stale": 409, "no_fleet": 409, "too_large": 413, "too_often": 429,
     "unavailable": 503, "store": 503, "damaged": 503,
 }  # fmt: skip
+_PLAINER = {
+    "int_parsing": "this is not a whole number. Type only digits",
+    "too_short": "nothing is chosen. Choose at least one",
+}
 
 
 def answer(request: Request, error: Exception) -> Response:
@@ -55,7 +59,8 @@ def _known(error: Exception) -> tuple[EdgedError, str | None]:
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         field = next((part for part in problem["loc"][1:] if isinstance(part, str)), None)
-        cause, _, remedy = problem["msg"].removeprefix("Value error, ")[:400].rpartition(". ")
+        words = _PLAINER.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
+        cause, _, remedy = words[:400].rpartition(". ")
         if not cause:
             cause, remedy = f"{(field or 'the request').replace('_', ' ')[:100]}: {remedy}", "Correct it"
         return EdgedError(cause, remedy), field and field[:100]
