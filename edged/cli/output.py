@@ -4,9 +4,11 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from threading import Event
 from typing import TypeVar
 
 from edged.domain import names
+from edged.domain.errors import EdgedError
 from edged.domain.progress import Progress
 
 T = TypeVar("T")
@@ -102,3 +104,16 @@ def progress() -> Iterator[Progress]:
             bars.update(tasks[stage], completed=done, total=total, visible=done < total)
 
         yield bar
+
+
+@contextmanager
+def bench_progress(stop: Event) -> Iterator[Progress]:
+    """As `progress`, but the next report after `stop` is set ends the work."""
+    with progress() as shown:
+
+        def step(stage: str, done: int, total: int) -> None:
+            if stop.is_set():
+                raise EdgedError("the bench was interrupted", "Nothing of it is left")
+            shown(stage, done, total)
+
+        yield step

@@ -21,6 +21,7 @@ from edged.admin.site import Site
 from edged.console import jobs
 from edged.domain.errors import EdgedError, UnavailableError
 from edged.store.database import DatabaseError
+from edged.wire.connection import NoAnswerError
 
 T = TypeVar("T")
 Job = Callable[[Site, T], Iterator[bytes]]
@@ -37,7 +38,7 @@ class _Task:
 
 
 _TASK = TypeAdapter(_Task)
-_ERROR = TypeAdapter(tuple[str, str, str])  # its cause, remedy and code
+_ERROR = TypeAdapter(tuple[str, str, str, bool])  # its cause, remedy and code, and whether something is away
 
 
 def run(site: Site, job: Job[T], order: T) -> Generator[bytes, None, None]:
@@ -62,8 +63,8 @@ def _from_child(site: Site, job: Job[T], order: T) -> Generator[bytes, None, Non
                 child.stdin.write(_TASK.dump_json(_Task(job.__name__, site.folder, site.actor)) + b"\n")
                 child.stdin.write(_orders(job).dump_json(order))
             if error := child.stdout.readline().strip():
-                cause, remedy, code = _ERROR.validate_json(error)
-                raise EdgedError(cause, remedy, code=code)
+                cause, remedy, code, away = _ERROR.validate_json(error)
+                raise (UnavailableError if away else EdgedError)(cause, remedy, code=code)
             chunk = child.stdout.read(_CHUNK_BYTES)
             if chunk or child.wait() == 0:
                 yield b""
@@ -87,9 +88,12 @@ def _work() -> None:
     try:
         first = next(chunks, b"")
     except EdgedError as error:
-        out.write(_ERROR.dump_json((error.cause, error.remedy, error.code)))
+        away = isinstance(error, UnavailableError | NoAnswerError)
+        out.write(_ERROR.dump_json((error.cause, error.remedy, error.code, away)))
     except (DatabaseError, OSError) as error:
-        out.write(_ERROR.dump_json((str(error), "Run the checks in Diagnostics", UnavailableError.code)))
+        out.write(
+            _ERROR.dump_json((str(error), "Run the checks in Diagnostics", UnavailableError.code, True))
+        )
     else:
         try:
             out.writelines([b"\n", first])

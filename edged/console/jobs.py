@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 from pydantic_core import to_json
@@ -116,14 +116,21 @@ def try_alert(site: Site, order: str) -> Iterator[bytes]:
 
 
 def export_log(site: Site, order: tuple[Filter, bool]) -> Iterator[bytes]:
+    """A last row of the kind `warning` says if rows are left out, since a file has no other way to."""
     wanted, fleet = order
-    if fleet:
-        from edged.admin import overview
 
-        rows = overview.events(site, wanted, [])
-    else:
-        rows = audit.events(site, wanted, [])
-    yield from csv_bytes(*audit.table(rows, boxes=fleet))
+    def rows() -> Iterator[dict[str, Any]]:
+        flaws, unreadable = list[str](), list[int]()
+        if fleet:
+            from edged.admin import overview
+
+            yield from overview.events(site, wanted, flaws)
+        else:
+            yield from audit.events(site, wanted, unreadable)
+        if left_out := flaws + [f"row {seq} is damaged" for seq in unreadable]:
+            yield {"kind": "warning", "left_out": left_out}
+
+    yield from csv_bytes(*audit.table(rows(), boxes=fleet))
 
 
 def export_report(site: Site, order: report_pages.Report) -> Iterator[bytes]:

@@ -29,7 +29,6 @@ from edged.console.api import alerts as alerts_api
 from edged.console.api import history as history_api
 from edged.console.api import people as people_api
 from edged.console.api import site as site_api
-from edged.console.api.fields import Day
 from edged.console.api.reports import Chosen
 from edged.console.context import Here, Shared
 from edged.console.rendering import render
@@ -132,12 +131,7 @@ def history_(
     request: Request,
     site: Here,
     console: Shared,
-    kind: str = "",
-    door: str = "",
-    person: str = "",
-    outcome: str = "",
-    since: Day = None,
-    until: Day = None,
+    asked: history_api.Asked,
     cursor: history_api.Seq | None = None,
     own: bool = False,
 ) -> Response:
@@ -147,7 +141,7 @@ def history_(
     hub_fault = None if own or fleet is None else fleet.fault
     wide, page, mistake = bool(fleet and not own and not hub_fault), history.HistoryPage([], None), None
     try:
-        wanted = history_api.wanted_by(site, kind, door, person, outcome, since, until)
+        wanted = history_api.wanted_by(site, asked)
         try:
             page = history_api.events(site, wanted, None if hub_fault else cursor, fleet=wide)
         except UnavailableError as error:
@@ -160,7 +154,7 @@ def history_(
         "history",
         400 if mistake else 200,
         page=page,
-        use=console.usage.by_day(site, door or None, _CHART_DAYS, fleet=wide),
+        use=console.usage.by_day(site, asked.door or None, _CHART_DAYS, fleet=wide),
         mistake=mistake,
         asked=request.query_params,
         older=address.include_query_params(cursor=page.next).query,

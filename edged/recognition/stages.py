@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edged.traits.base import Extraction, Extractor, Image
+from edged.traits.base import Extraction, Extractor, Image, grey
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,16 @@ class Stage:
 
 def observed(extractor: Extractor, image: Image) -> tuple[list[Stage], Extraction]:
     stages: list[Stage] = []
+    shown = grey(image)
 
     def observe(name: str, values: NDArray[Any]) -> None:
-        if stages and np.array_equal(values, image):
+        if stages and np.array_equal(values, shown):
             return
         *bands, height, width = values.shape
         size = "".join(f"{count} of " for count in bands) + f"{width}x{height}"
         stages.append(Stage(f"{name}, {size}", _tiled(_grey(values)) if bands else _grey(values)))
 
-    observe("input", image)
+    observe("input", shown)
     return stages, extractor.extract(image, observe=observe)
 
 

@@ -95,3 +95,12 @@ def test_a_flood_is_folded_but_duress_does_not_wait(rig, hook):
 
 def test_an_address_that_apprise_does_not_know_is_refused(rig):
     assert "Apprise" in rig.fails("alert", "add", "hook", "nonsense")
+
+
+def test_the_consoles_test_button_says_whether_the_server_took_it(served, hook):
+    admin = served.client("admin")
+    admin.post("/api/v1/alerts", json={"name": "hook", "url": f"json://{hook.place}/"}).raise_for_status()
+    admin.post("/api/v1/alerts/hook/test").raise_for_status()
+    assert hook.messages == ["token admin is testing this alert."]
+    hook.status = 500
+    assert admin.post("/api/v1/alerts/hook/test").status_code == 503

@@ -77,3 +77,10 @@ def test_a_downloaded_backup_restores_with_the_boxs_passphrase(rig, make_rig, tm
     assert "Kept" in restored.run("person", "list").out
     phrase.write_text("short")
     assert "too short" in rig.fails("console", "--listen", "127.0.0.1:0", "--passphrase-file", phrase)
+
+
+def test_an_export_says_which_rows_it_could_not_read(rig):
+    rig.run("person", "add", "One")
+    rig.sql("UPDATE audit SET body = '{' WHERE seq = 1", file="audit.db")
+    *_, last = b"".join(jobs.export_log(rig.site, (Filter(), False))).splitlines()
+    assert b'"warning"' in last and b"row 1 is damaged" in last

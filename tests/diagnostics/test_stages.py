@@ -63,3 +63,8 @@ def test_the_picture_itself_is_never_overwritten():
 
 def test_a_method_of_another_trait_is_wrong_usage():
     assert cli("inspect", "finger", picture("finger", 1, 0), "--method", "palm-code").status == 2
+
+
+def test_a_colour_picture_is_one_input_and_not_a_stack_of_bands():
+    (first, _), _ = stages.observed(Showing(np.eye(3)), np.zeros((9, 12, 3), np.uint8))
+    assert (first.title, first.picture.shape) == ("input, 12x9", (9, 12))

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from edged.cli.options import DEFAULT_SITE, JsonOption
-from edged.cli.output import print_json, print_table, progress
-from edged.domain.errors import EdgedError
+from edged.cli.output import bench_progress, print_json, print_table
 from edged.host.signals import stop_on_signal
 
 app = typer.Typer()
@@ -39,13 +38,7 @@ def bench(
     stop = stop_on_signal()
     from edged.diagnostics.bench import figures, run
 
-    with progress() as shown:
-
-        def step(stage: str, done: int, total: int) -> None:
-            if stop.is_set():
-                raise EdgedError("the bench was interrupted", "Nothing of it is left")
-            shown(stage, done, total)
-
+    with bench_progress(stop) as step:
         result = run.run(
             gallery, touches, {"finger": finger, "palm": palm, "face": face}, every_command, step
         )

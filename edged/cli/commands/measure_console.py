@@ -6,8 +6,7 @@ import typer
 
 from edged.cli.commands.measure import group
 from edged.cli.options import JsonOption
-from edged.cli.output import print_json, print_table, progress
-from edged.domain.errors import EdgedError
+from edged.cli.output import bench_progress, print_json, print_table
 from edged.host.signals import stop_on_signal
 
 app = typer.Typer()
@@ -24,13 +23,7 @@ def console(
     stop = stop_on_signal()
     from edged.console.bench import run
 
-    with progress() as shown:
-
-        def step(stage: str, done: int, total: int) -> None:
-            if stop.is_set():
-                raise EdgedError("the bench was interrupted", "Nothing of it is left")
-            shown(stage, done, total)
-
+    with bench_progress(stop) as step:
         result = run.run(people, rows, rounds, step, stop)
     print_json(result) if json else _show(result, run.PAGES)
 

@@ -1,6 +1,7 @@
 """The audit log: pages of it, its live stream, its export, and its counts by the day."""
 
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Annotated
 
@@ -25,26 +26,33 @@ Seq = Annotated[int, Field(ge=0, le=2**62)]
 FleetWide = Annotated[bool, Query(description="On an admin box: every box's rows, from the hub.")]
 
 
-def wanted_by(
-    site: Here,
-    kind: str = "",
-    door: str = "",
-    person: str = "",
-    outcome: str = "",
-    since: Day = None,
-    until: Day = None,
-) -> Filter:
+@dataclass(frozen=True)
+class Question:
+    """A search of the log, as it is typed."""
+
+    kind: str = ""
+    door: str = ""
+    person: str = ""
+    outcome: str = ""
+    since: Day = None
+    until: Day = None
+
+
+Asked = Annotated[Question, Depends()]
+
+
+def wanted_by(site: Here, asked: Asked) -> Filter:
     def start_of(day: date) -> float:
         return datetime.combine(day, datetime.min.time(), site.config.zone).timestamp()
 
     site.actor.check("see history")
     wanted = Filter(
-        since=start_of(since) if since else None,
-        until=start_of(until + timedelta(days=1)) if until else None,
-        kind=kind or None,
-        door=door or None,
-        person=people.locate(site, person).id if person else None,
-        outcome=outcome or None,
+        since=start_of(asked.since) if asked.since else None,
+        until=start_of(asked.until + timedelta(days=1)) if asked.until else None,
+        kind=asked.kind or None,
+        door=asked.door or None,
+        person=people.locate(site, asked.person).id if asked.person else None,
+        outcome=asked.outcome or None,
     )
     audit.check_kind(wanted)
     return wanted
