@@ -123,7 +123,7 @@ class Trial:
                 box.sh(
                     "sudo /opt/edged/bin/pip uninstall -y edged\n"
                     "sudo git config --system safe.directory '*'\n"
-                    f"sudo /opt/edged/bin/pip install 'edged[systemd,relay] @ git+file://{HOME}/origin'\n"
+                    f"sudo /opt/edged/bin/pip install 'edged[systemd,relay] @ git+file://localhost{HOME}/origin'\n"
                     f"sudo /opt/edged/bin/edged service install; sudo systemctl enable --now {DOOR}"
                 )
                 expect_entry(box)

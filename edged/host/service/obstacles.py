@@ -48,7 +48,8 @@ def to_installing(root: Path) -> Iterator[EdgedError]:
         )
     if importlib.util.find_spec("systemd") is None:
         yield EdgedError(
-            "a service needs systemd-python", "Install edged with its extra `systemd`; see docs/install-pip.md"
+            "a service needs systemd-python",
+            "Install edged with its extra `systemd`; see docs/install-pip.md",
         )
 
 
