@@ -32,7 +32,7 @@ BINS = _LENGTHS * _ANGLES**2
 _BINS_A_LOG = _LENGTHS / np.log((_LONGEST_PX + _EVEN_PX) / (_SHORTEST_PX + _EVEN_PX))
 _BINS_A_RAD = _ANGLES / (2 * np.pi)
 _LENGTH_NOISE, _PLACE_NOISE_PX, _BEARING_NOISE_RAD, _SPLAY_NOISE_RAD = 0.034, 3.0, 0.085, 0.18
-_BUDGET = 110.0  # the edges of each finger that a probe reads, on average; fewer in a small gallery
+_BUDGET = 135.0  # the edges of each finger that a probe reads, on average; fewer in a small gallery
 _BIN_COST = 0.03  # what it costs to go to a bin, in the same unit
 _QUALITY_POWER = 1.5
 _REACH = 8.0  # squared deviations, to the middle of a bin that may be read
@@ -72,7 +72,7 @@ def probe_queries(minutiae: Floats, cells: Cells, crowding: Floats) -> Queries:
     costs = crowding[bins] + F(_BIN_COST)
     best = np.argsort(costs / odds)
     read = best[
-        : np.searchsorted(costs[best].cumsum(), np.clip(crowding.sum() / _REFERENCE_EDGES, 0.4, 1) * _BUDGET)
+        : np.searchsorted(costs[best].cumsum(), np.clip(crowding.sum() / _REFERENCE_EDGES, 0.33, 1) * _BUDGET)
     ]
     order = read[np.argsort(bins[read], kind="stable")]  # as the index lies in memory
     return Queries._make(part.take(order, axis=0) for part in queries)

@@ -19,9 +19,9 @@ from edged.transforms.directional import Floats
 
 References = tuple[Template, ...]
 
-# How many go on from each step: a least number, and one more for each so many slots. Tuned as `edges` is.
-_GLANCED, _SCREENED = (12, 140), (3, 4000)
-_FEW_MINUTIAE, _DEEPER = 20, 5  # a probe with so few earns few votes, so more slots are glanced at
+# How many go on from each step: a least number, and one for each so many slots. Tuned as `edges` is.
+_GLANCED, _SCREENED = (16, 70), (3, 2500)
+_FEW_MINUTIAE, _DEEPER = 20, 4  # a probe with so few earns few votes, so more slots are glanced at
 _PROMISING = 3.0  # a glance or a screening that one stranger in about 100,000 reaches
 _MOST_PROMISING = 8
 # Between these scores of a key's best reference, its mosaic may change the verdict. Below, the mosaic
@@ -112,7 +112,7 @@ class FingerIndex:
         return self.slots.owners(slots[highest(looks, min(max(promising, 1), _MOST_PROMISING))])
 
     def _count(self, step: tuple[int, int]) -> int:
-        return step[0] + len(self._roughs) // step[1]
+        return max(step[0], len(self._roughs) // step[1])
 
     def _candidates(self, probe: Print, keys: Sequence[int], shelf: Shelf) -> list[Candidate]:
         return [self._candidate(probe, key, own) for key in keys if (own := tuple(shelf(key)))]

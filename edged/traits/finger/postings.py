@@ -24,7 +24,7 @@ _MISS_COST, _BIT_COST = 0.07, 0.11  # of a hit's weight, for a squared deviation
 _LEAST_WEIGHT = 0.1
 _ALONE = 0.3  # the support that a pair of minutiae has from no other hit
 _ROUNDS = 3
-_REFINED = 160  # slots of a block
+_REFINED = 200  # slots of a block
 _LINE = 16  # words in a cache line
 _ROOM = threading.local()  # fresh memory for each vote would cost more than the vote
 

@@ -27,25 +27,17 @@ Marks = NDArray[np.int32]
 
 # Tuned for the rank of the right hand among 100,000, on the tuning palms, also turned, scaled and shifted.
 MIDDLE_WORDS = lanes.SITES // 16  # the middle moves least when a hand turns, so fewer placements cover it
-_BATCHES = 3  # of placements
-_REACH_STEPS = (
-    3.0,
-    1.8,
-    6.5,
-    6.5,
-)  # of turn, scale and both shifts; a region is more often shifted than turned
+_REACH_STEPS = (3.0, 1.8, 6.5, 6.5)  # of turn, scale and both shifts
 _REMOTE_BITS = 12  # the handicap of a placement that far out
 _MIDDLE = np.argsort(np.hypot(*np.indices((16, 16)) - 7.5).ravel(), kind="stable")[: 16 * MIDDLE_WORDS]
 
 _STEPS = np.column_stack([*np.divmod(PLACEMENTS[:, 0], len(SCALES)), PLACEMENTS[:, 1:] // SHIFT_STEP_PX])
 _REMOTENESS = (((_STEPS - _STEPS[REMOTENESS.argmin()]) / _REACH_STEPS) ** 2).sum(axis=1)
 _LIKELIEST = np.argsort(_REMOTENESS, kind="stable")
-_FIRST = _LIKELIEST[(_STEPS[_LIKELIEST] - _STEPS[_LIKELIEST[0]]).sum(axis=1) % 2 == 0][
-    : _BATCHES * lanes.LANES
-]
+_FIRST = _LIKELIEST[(_STEPS[_LIKELIEST] - _STEPS[_LIKELIEST[0]]).sum(axis=1) % 2 == 0][: lanes.LANES]
 """Every other placement, as the black squares of a chessboard in turn, scale and both shifts."""
 _HANDICAPS = np.rint(_REMOTENESS[_FIRST] * _REMOTE_BITS).astype(np.uint8)
-_HANDICAP_PLANES = lanes.planes(_HANDICAPS.reshape(_BATCHES, -1), lanes.HANDICAP_PLANES)
+_HANDICAP_PLANES = lanes.planes(_HANDICAPS, lanes.HANDICAP_PLANES)
 
 
 def _neighbours() -> Integers:
@@ -71,12 +63,7 @@ def posed(probe: Probe) -> Posed:
     coarse = np.ascontiguousarray(probe.coarse.T)
     pairs = coarse[_FIRST].view(np.uint8).T
     sites = pairs[_MIDDLE >> 1] >> (4 * (_MIDDLE[:, None] & 1)).astype(np.uint8)
-    return Posed(
-        lanes.distance_table(sites.reshape(len(sites), _BATCHES, -1).swapaxes(0, 1)),
-        _HANDICAP_PLANES,
-        coarse,
-        probe.fine.ravel(),
-    )
+    return Posed(lanes.distance_table(sites), _HANDICAP_PLANES, coarse, probe.fine.ravel())
 
 
 @kernel
@@ -93,12 +80,9 @@ def middles(coarse: Words) -> Words:
 @kernel
 def nearest(probe: Posed, references: Words) -> Marks:
     """The least distance of each of the references' middles [slot, word], over the first placements."""
-    marks = np.full(len(references), 1 << 30, np.int32)
-    for batch in range(_BATCHES):
-        table, handicaps = probe.table[batch], probe.handicaps[batch]
-        for slot in range(len(references)):
-            least = lanes.least_total(table, handicaps, references[slot])
-            marks[slot] = min(marks[slot], least + batch * lanes.LANES)
+    marks, table, handicaps = np.empty(len(references), np.int32), probe.table, probe.handicaps
+    for slot in range(len(references)):
+        marks[slot] = lanes.least_total(table, handicaps, references[slot])
     return marks
 
 

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-LANES = 256  # one AVX2 register
+LANES = 768
 SITES = 112  # of four bits each, 16 to a word
 HANDICAP_PLANES = 5
 _TOTAL_PLANES = 9
@@ -29,22 +29,22 @@ def planes(numbers: NDArray[np.uint8], count: int) -> Planes:
 
 
 def distance_table(sites: NDArray[np.uint8]) -> Planes:
-    """sites [batch, site, lane] -> [batch, site, a code's value there, plane, word].
+    """sites [site, lane] -> [site, a code's value there, plane, word].
 
     It holds how many bits differ, but at most 3, and starts on a cache line.
     """
     flips = planes(np.arange(16, dtype=np.uint8)[:, None].repeat(64, axis=1), 4)
-    a, b, c, d = np.moveaxis(planes(sites, 4)[:, :, None] ^ flips, 3, 0)
+    a, b, c, d = np.moveaxis(planes(sites, 4)[:, None] ^ flips, 2, 0)
     odd, two_or_more = a ^ b ^ c ^ d, a & b | c & d | (a | b) & (c | d)
     room = np.empty(2 * odd.size + 7, np.uint64)
-    table = room[-room.ctypes.data % 64 // 8 :][: 2 * odd.size].reshape(*odd.shape[:3], 2, -1)
-    return np.stack([odd | a & b & c & d, two_or_more], axis=3, out=table)
+    table = room[-room.ctypes.data % 64 // 8 :][: 2 * odd.size].reshape(*odd.shape[:2], 2, -1)
+    return np.stack([odd | a & b & c & d, two_or_more], axis=2, out=table)
 
 
 def _least_total(context: Any, table: Any, handicaps: Any, code: Any) -> Any:
     """The least sum of a handicap and of the distances to a code's sites, times 65536, plus its lane.
 
-    The arrays are contiguous uint64: a batch of a `distance_table`, the handicaps' planes, and the code.
+    The arrays are contiguous uint64: a `distance_table`, the handicaps' planes, and the code.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -91,10 +91,10 @@ class _Sum:
         if len(waiting) < 2:
             waiting.append(plane)
             return
-        one, other = waiting
-        either = emit.xor(one, other)
-        waiting[:] = [emit.xor(either, plane)]
-        self.add(emit.or_(emit.and_(one, other), emit.and_(either, plane)), weight + 1)
+        so_far, other = waiting
+        either = emit.xor(other, plane)  # the sum so far comes in last, since each step waits for it
+        waiting[:] = [emit.xor(either, so_far)]
+        self.add(emit.or_(emit.and_(other, plane), emit.and_(either, so_far)), weight + 1)
 
     def planes(self) -> list[Any]:
         for weight in range(_TOTAL_PLANES):
