@@ -9,7 +9,7 @@ def main() -> None:
     # Imports make many objects and little garbage. Searching them for cycles, as they are made and again
     # at exit, would take a fifth of a short command's time.
     gc.disable()
-    atexit.register(gc.freeze)
+    atexit.register(_collect_once_more)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every installed package's metadata
     from edged.cli import main as program
 
@@ -19,6 +19,12 @@ def main() -> None:
 def _collect_from_now() -> None:
     gc.freeze()
     gc.enable()
+
+
+def _collect_once_more() -> None:
+    """What the command made is still collected, since that is what closes the store."""
+    gc.collect()
+    gc.freeze()
 
 
 if __name__ == "__main__":

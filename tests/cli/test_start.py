@@ -8,7 +8,7 @@ import typer
 
 from edged.cli.index import COMMANDS
 from edged.cli.main import build
-from tests.rig import PATIENCE_S, cli
+from tests.rig import EDGED, PATIENCE_S, cli
 
 MATCHING = {"numpy", "numba", "cv2", "scipy", "psycopg", "rich"}
 
@@ -62,3 +62,11 @@ def test_a_groups_help_gives_each_command_in_full():
 def test_a_mistyped_command_is_given_its_nearest():
     result = cli("persn", "list")
     assert result.status == 2 and "'person'" in result.err
+
+
+@pytest.mark.parametrize(("name", "status"), [("two", 0), ("one", 1)])
+def test_a_command_closes_the_store_as_it_ends(tmp_path, name, status):
+    """Until then, its change may be in the write-ahead log alone."""
+    for words in (["init"], ["person", "add", "one"], ["person", "add", name]):
+        ended = subprocess.run([*EDGED, *words, "--site", tmp_path], capture_output=True)
+    assert ended.returncode == status and not list(tmp_path.glob("*-wal"))

@@ -43,3 +43,20 @@ def test_a_constant_that_is_two_imports_away_is_never_stale(tmp_path):
     for period, expected in (("2", ["42", "0"]), ("10", ["210", "0"])):
         (package / "far.py").write_text(f"PERIOD = {period}")
         assert run(tmp_path, tmp_path / "cache") == expected
+
+
+def test_two_processes_never_save_kernels_at_once(tmp_path):
+    program = """
+import fcntl, pathlib
+from numba.core.caching import FunctionCache
+
+def save(cache, signature, data):
+    try:
+        fcntl.flock(other := pathlib.Path(cache.cache_path, "lock").open("w"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        print("alone")
+
+FunctionCache.save_overload = save
+"""
+    (tmp_path / "program.py").write_text(program + PROGRAM)
+    assert run(tmp_path, tmp_path / "cache")[0] == "alone"
