@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 _RETRY_S = 1.0
 _TICK_S = 0.25  # between two looks for new audit rows
 _TURN_S = 0.05  # how long it waits for the records, before it turns to what it can do without them
-_QUIET_S = 1.0  # after a change, boxes keep their reports back, so that the hub serves the others first
+_MOST_QUIET_S = 3.0
+_QUIET_S_A_BOX = 0.01  # after a change, boxes keep their own news back while the hub serves the others
 
 
 class Host(Protocol):
@@ -110,7 +111,7 @@ class Session:
         self._applied: int | None = None
         self._reported: int | None = None
         self._logged = -1
-        self._report_due_s = self._quiet_until_s = 0.0
+        self._report_due_s = self._quiet_until_s = self._told_s = 0.0
         self._recalled = False
         hub.listen()
 
@@ -120,8 +121,11 @@ class Session:
         )
         if woken or self._behind or self._more or time.monotonic() >= self._report_due_s:
             self.follow()
-        if time.monotonic() >= self._quiet_until_s or time.monotonic() > self._report_due_s + _QUIET_S:
-            self.tell(now=time.monotonic() >= self._report_due_s)
+        due = time.monotonic() >= self._report_due_s
+        if time.monotonic() >= min(self._quiet_until_s, self._told_s + _MOST_QUIET_S):
+            self.tell(now=due)
+        elif due:
+            self._report(self._reported, 0.0)
 
     def follow(self) -> None:
         store, exchange, before = self._store, self._exchange, self._member.head
@@ -134,7 +138,7 @@ class Session:
             self._behind, self._member = True, exchange.peek(hold=True)
             owing.send_lockdowns(exchange)
         if self._member.head != before:
-            self._quiet_until_s = time.monotonic() + _QUIET_S
+            self._quiet_until_s = time.monotonic() + _QUIET_S_A_BOX * store.replica.register.count("profile")
             store.people.retag()
         if not self._recalled and not self._behind:  # their file may have been replaced by an older copy
             locks.learn(store, self._member, locks.at_hub(self._hub, self._member), sent=False)
@@ -159,7 +163,7 @@ class Session:
 
     def tell(self, *, now: bool) -> None:
         """Audit rows as they come, and a report if it is due `now` or there is news."""
-        store, started = self._store, time.time()
+        store, started, self._told_s = self._store, time.time(), time.monotonic()
         if self._applied is not None:
             self._tidier.ask(self._applied)
         if (last := store.audit.last_seq()) != self._logged:

@@ -34,6 +34,7 @@ from edged.wire.messages import Type
 
 Figures = dict[str, Any]
 _PAUSE_S = (0.0, 0.3)  # between two changes, so that they meet the boxes' reports at every stage
+_WARM_UP = 2  # changes that are not counted: in them, each forked box copies the memory that it writes to
 _REMOVABLE_DURING_IMPORT = 400
 _STAND_IN_PICTURE = StoredFrame(bytes(1000), "file", {})
 _HUBS: dict[str, State] = {"up": "open", "slow": "slow", "gone": "cut"}
@@ -47,11 +48,13 @@ class Bench:
     def spread(self, count: int, changes: int) -> Figures:
         """From the start of a removal or a lock-down until the last of `count` boxes denies."""
         with self._fleet(count, "card") as boxes:
-            _add_people(boxes.first, changes)
+            _add_people(boxes.first, _WARM_UP + changes)
             boxes.start()
             with self._following(boxes, self._join(boxes, count)) as timed:
-                for number in range(1, changes + 1):
-                    self._progress("changes", number, changes)
+                for number in range(1, _WARM_UP + changes + 1):
+                    self._progress("changes", number, _WARM_UP + changes)
+                    if number == _WARM_UP + 1:
+                        timed.forget()
                     timed.change(number, boxes.first, "removal" if number % 2 else "lockdown")
                     boxes.settle()  # real boxes do not take each other's processor for their bookkeeping
             return {"boxes": count} | timed.figures()
@@ -196,6 +199,10 @@ class _Timed:
         if kind == "lockdown":
             work.result()
             rules.set_lockdown(site, "*", locked=False)
+
+    def forget(self) -> None:
+        for some in self._ms.values():
+            some.clear()
 
     def figures(self) -> Figures:
         both = {"all": [one for some in self._ms.values() for one in some]}

@@ -25,6 +25,9 @@ class Register:
         sealed = self._db.value("SELECT sealed FROM fleet_register WHERE kind = ? AND id = ?", kind, id_)
         return sealed and self._open(kind, id_, sealed)
 
+    def count(self, kind: Kind) -> int:
+        return int(self._db.value("SELECT count(*) FROM fleet_register WHERE kind = ?", kind))
+
     def all(self, kind: Kind) -> list[Item]:
         rows = self._db.run("SELECT id, sealed FROM fleet_register WHERE kind = ?", kind).fetchall()
         return [self._open(kind, *row) for row in rows]
