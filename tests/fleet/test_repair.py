@@ -1,12 +1,17 @@
 """A hub that was restored from an old copy."""
 
+from dataclasses import replace
+from datetime import date
+
 import pytest
 
 from edged.admin import people
 from edged.diagnostics.fleet.proxy import Proxy
+from edged.domain.people import Person
 from edged.fleet import sealing
 from edged.fleet.errors import HubError, OtherHistoryError, RefusedError
 from edged.fleet.hub import Hub
+from edged.store.replica.restriction import strictest
 from edged.store.replica.values import Item
 from tests.fleet.cluster import Cluster
 from tests.fleet.conftest import Fleet
@@ -83,6 +88,40 @@ def test_edits_on_both_sides_of_a_restore_end_as_the_stricter_and_say_so(fleet):
         found = [(one.name, one.suspended, one.cards) for one in rig.site.store.people.all()]
         assert found == [("Ada", True, ()), ("Cy", False, (3, 8))]
     assert [(one["alarm"], one["person"]) for one in a.alarms()] == [("fleet_conflict", "Ada")]
+
+
+@pytest.mark.parametrize(
+    "less",
+    [
+        {"groups": ()},
+        {"cards": ()},
+        {"code": None},
+        {"suspended": True},
+        {"valid_from": date(2030, 1, 1)},
+        {"valid_until": date(2030, 1, 1)},
+    ],
+)
+def test_the_stricter_of_two_records_is_the_same_from_either_side(less):
+    more = Person("p", "Ada", ("staff",), cards=(1,), code="tag")
+    assert (
+        strictest(more, replace(more, **less))
+        == strictest(replace(more, **less), more)
+        == replace(more, **less)
+    )
+    assert strictest(more, replace(more, exceptions={"front": "card"})).suspended
+
+
+def test_a_rule_that_was_given_other_hours_on_each_side_of_a_restore_is_removed(fleet):
+    a, lagging = fleet.start(), fleet.add("b", "admin")
+    a.run("group", "add", "staff")
+    restore = back_up(fleet)
+    a.run("rule", "allow", "staff", "*", "--hours", "mon 08:00-09:00")
+    restore()
+    lagging.run("rule", "allow", "staff", "*")
+    a.run("fleet", "repair")
+    fleet.follow(lagging)
+    assert [rig.site.store.rules.read().rules for rig in (a, lagging)] == [(), ()]
+    assert alarms(a) == ["fleet_conflict"]
 
 
 def test_a_removal_that_only_a_door_box_remembers_stays_and_is_reported(fleet):

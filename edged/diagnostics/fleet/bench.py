@@ -37,6 +37,7 @@ _PAUSE_S = (0.0, 0.3)  # between two changes, so that they meet the boxes' repor
 _WARM_UP = 2  # changes that are not counted: in them, each forked box copies the memory that it writes to
 _REMOVABLE_DURING_IMPORT = 400
 _STAND_IN_PICTURE = StoredFrame(bytes(1000), "file", {})
+_SINGLES = ("single", "control")
 _HUBS: dict[str, State] = {"up": "open", "slow": "slow", "gone": "cut"}
 
 
@@ -128,16 +129,18 @@ class Bench:
     def verdict(self, touches: int) -> Figures:
         """The daemons' own median, on two single boxes and one for each state of the hub, in turn."""
         with self._fleet(len(_HUBS), "finger|card") as boxes, ExitStack() as stack:
-            singles = {name: boxes.single(name) for name in ("single", "control")}
-            for site in (boxes.first, *singles.values()):
-                people.change(site, boxes.enrol(site, "regular", 0), cards=[1])
+            people.change(boxes.first, boxes.enrol(boxes.first, "regular", 0), cards=[1])
             boxes.start()
-            sites = singles | {name: boxes.add(name) for name in _HUBS}
+            sites = {name: boxes.add(name) for name in (*_SINGLES, *_HUBS)}
+            for name in _SINGLES:  # they join and leave, so that all the stores are alike
+                fleet.leave(sites[name])
             lines = {name: stack.enter_context(closing(Proxy(boxes.cluster.port))) for name in _HUBS}
             for name, line in lines.items():
                 fleet.move(sites[name], None, line.port, None)
                 line.set(_HUBS[name])
             for site in sites.values():
+                text = site.config_text.replace('trait = "finger"', 'trait = "finger"\nframe_s = 0.0')
+                site.config_file.write_text(text)  # the wait for a frame would hide what the fleet adds
                 stack.enter_context(running_daemon(site))
                 boxes.until(partial(_ready, site), "it was ready", 0.5)
             for number in range(touches):

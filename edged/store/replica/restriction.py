@@ -71,13 +71,9 @@ class Restriction(BaseModel):
 def strictest(one: Person, other: Person) -> Person:
     """Of two records that were edited apart: one that gives nothing unless both do."""
     starts = max(one, other, key=lambda person: person.begins or datetime.min)
-    return replace(
-        Restriction.lost(one, other).laid_over(one),
-        valid_from=starts.valid_from,
-        exceptions={
-            door: rule for door, rule in one.exceptions.items() if other.exceptions.get(door) == rule
-        },
-    )
+    both = replace(Restriction.lost(one, other).laid_over(one), valid_from=starts.valid_from)
+    # A factor rule of their own may ask for less than the door's or for more, so neither is known to be safe.
+    return replace(both, suspended=both.suspended or one.exceptions != other.exceptions)
 
 
 def _sooner(one: Limit | None, other: Limit | None) -> Limit | None:
