@@ -77,6 +77,7 @@ class Cluster:
                     [*map(str, command), *(f"--{one}" for one in self.settings)],
                     cwd=self.folder,
                     stderr=subprocess.DEVNULL,
+                    start_new_session=True,  # Ctrl-C is for whoever started it, who stops the boxes first
                     **self._user,
                 )
             with contextlib.suppress(HubError):
