@@ -17,8 +17,8 @@ from edged.traits.face.template import edges_of, energies_of, with_features
 from edged.transforms.directional import Floats
 
 _LENDERS = 6  # for each person
-# The usual weight of each regular's energies in a blend. It makes blends come as near to a probe as real
-# strangers do, in the sets of `edged measure face search`.
+# The usual weight of each regular's energies in a blend. It makes blends come at least as near to a probe as
+# real strangers do, in the sets of `edged measure face search`.
 _REGULARS_WEIGHT = 0.09
 
 

@@ -103,6 +103,16 @@ def search(data: Path, names: Sequence[str], people: int, progress: Progress) ->
             ]
             yield from (f"{name}: {row}" for _, row in crowd.losses({name: probes}, _FIRST_RISK))
             yield f"{name}: of real strangers, {crowd.realism(probes, index.slots, index.cosines)}"
+            rates = np.array(
+                [
+                    one.fmr
+                    for key, probe in probes
+                    for one in index.verify(probe, range(len(known)), crowd.shelf)
+                    if one.key != key
+                ]
+            )
+            reached = [int((rates <= level).sum()) for level in STRANGER_LEVELS]
+            yield f"{name}: of {len(rates)} tries at unlearnt people, {reached} reach {STRANGER_LEVELS}"
 
 
 def fit(data: Path, names: Sequence[str], progress: Progress) -> Iterator[str]:

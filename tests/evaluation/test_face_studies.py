@@ -64,6 +64,12 @@ def test_the_risk_is_proved_and_drawn(data):
     assert "<svg" in (data / "risk.svg").read_text()
 
 
+def test_the_search_is_tried_among_blends_of_other_people(shared, tmp_path):
+    copy(shared / "data/face/orl", tmp_path / "face/orl", 12, 6)
+    lines = run("measure", "face", "search", tmp_path, "--set", "orl", "--people", 1500).stdout.splitlines()
+    assert len(lines) == 6 and all(re.search(r"'pass': [4-6], 'lost': 0", line) for line in lines[::3])
+
+
 def test_the_fit_gives_strangers_a_spread_near_one(data):
     lines = run("measure", "face", "fit", data, "--set", "orl").stdout.splitlines()
     assert len(lines) == 5 and all(0.1 < float(line.split()[-1]) < 2 for line in lines[2:])

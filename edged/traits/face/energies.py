@@ -6,8 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edged.traits.base import Image, Observer, ignore
-from edged.traits.face import features
-from edged.traits.face.features import COLUMNS_PX, ROWS_PX, SIDE_PX, unit
+from edged.traits.face.features import (
+    COLUMNS_PX,
+    ROWS_PX,
+    SIDE_PX,
+    contrast,
+    mirror,
+    pooling,
+    reflectance,
+    unit,
+)
 from edged.transforms import directional
 from edged.transforms.directional import Floats, Wedges
 
@@ -28,12 +36,9 @@ class _Cells:
 
     def pools(self, rows_px: NDArray[np.number], columns_px: NDArray[np.number]) -> tuple[Floats, Floats]:
         down = self.top_px + (np.arange(self.rows) + 0.5) / self.rows * (self.bottom_px - self.top_px)
-        across = (SIDE_PX - 1) / 2 + (
-            (np.arange(2 * self.columns) + 0.5) / self.columns - 1
-        ) * self.half_width_px
-        return features.pooling(down, rows_px, self.sigma_px), features.pooling(
-            across, columns_px, self.sigma_px
-        )
+        aside = ((np.arange(2 * self.columns) + 0.5) / self.columns - 1) * self.half_width_px
+        across = (SIDE_PX - 1) / 2 + aside
+        return pooling(down, rows_px, self.sigma_px), pooling(across, columns_px, self.sigma_px)
 
 
 # Tuned on the first half of the subjects of lfw, georgia-tech and faces96. The fine levels tell most between
@@ -52,16 +57,14 @@ VECTOR_SIZE = _DIRECTIONS * (3 * _INNER.rows * _INNER.columns + _WHOLE.rows * _W
 
 def energies(picture: Image, face: Floats, observe: Observer = ignore) -> Floats:
     """A unit vector of the sub-bands' strengths and of the `edges`; the same for a mirror image."""
-    parts, bands = [], directional.pyramid(features.reflectance(picture), len(_LEVELS))
+    parts, bands = [], directional.pyramid(reflectance(picture), len(_LEVELS))
     for level, (band, ((down, across), sigma)) in enumerate(zip(bands, _LEVELS, strict=True), 1):
         strength = directional.magnitudes(band, Wedges(level, _DIRECTIONS, half_width_deg=30), step=2)
         observe(f"sub-bands, level {level}", strength)
-        cells = np.sqrt(
-            down @ (strength / features.contrast(strength.mean(axis=0), sigma, _FLOOR)) @ across.T
-        )
+        cells = np.sqrt(down @ (strength / contrast(strength.mean(axis=0), sigma, _FLOOR)) @ across.T)
         parts.append(_half(cells + np.roll(cells[::-1, :, ::-1], 1, axis=0)))
     down, across = _EDGE_POOLS
-    parts.append(_EDGE_WEIGHT * _half(down @ (face + features.mirror(face)) @ across.T))
+    parts.append(_EDGE_WEIGHT * _half(down @ (face + mirror(face)) @ across.T))
     return unit(np.concatenate(parts))
 
 

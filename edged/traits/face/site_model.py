@@ -70,14 +70,8 @@ class SiteModel:
     def from_model(cls, model: Model) -> "SiteModel":
         if not model:
             nothing = Discriminant(np.zeros(VECTOR_SIZE, np.float32), np.zeros((0, VECTOR_SIZE), np.float32))
-            return cls(
-                nothing,
-                0.0,
-                frozenset(),
-                np.zeros((0, 3), np.float32),
-                Strangers.usual(0),
-                Strangers.usual(0),
-            )
+            usual = Strangers.usual(0)
+            return cls(nothing, 0.0, frozenset(), np.zeros((0, 3), np.float32), usual, usual)
         by_both, by_patches = (Strangers(*row) for row in model["strangers"].tolist())
         discriminant = Discriminant(model["mean"], model["damping"])
         return cls(

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from edged.domain.progress import silent
+from edged.evaluation.distractors_face import Blends
 from edged.evaluation.metrics import tradeoff
 from edged.traits.face import discriminant, site_model
 from edged.traits.face.energies import VECTOR_SIZE
 from edged.traits.face.features import unit
+from edged.traits.face.index import PAGE, FaceIndex
 from edged.traits.face.plainness import Plainness
 from edged.traits.face.strangers import Strangers, fmr
 from edged.traits.face.template import (
@@ -91,6 +93,21 @@ def test_search_scores_as_verify_does_through_adds_and_removes(shared, orl):
         assert found[0].key == key and not {each.key for each in found} & set(gone)
         assert found == gallery.verify(orl[key][5], [each.key for each in found])
     assert method(shared).gallery({}).search(orl[0][0]) == []
+
+
+def test_the_index_spans_pages_and_keeps_nothing_of_a_removed_face(orl):
+    index, blends = FaceIndex(site_model.learn(orl[:10], silent)), Blends(orl[:10], orl[:10])
+    index.add({key: blends.sketch(key) for key in range(PAGE + 5)})
+    index.add({-1: index.sketch(orl[15][:4])})
+    read = []
+
+    def shelf(key):
+        read.append(key)
+        return orl[15][:4] if key < 0 else blends.references(key)
+
+    assert index.search(orl[15][5], shelf)[0].key == -1 and len(read) < 10
+    index.remove(-1)
+    assert not index._pages[1][5].any() and -1 not in [one.key for one in index.search(orl[15][5], shelf)]
 
 
 def test_site_of_look_alikes_is_stricter(shared, orl):
