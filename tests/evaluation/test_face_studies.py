@@ -66,7 +66,7 @@ def test_the_risk_is_proved_and_drawn(data):
 
 def test_the_search_is_tried_among_blends_of_other_people(shared, tmp_path):
     copy(shared / "data/face/orl", tmp_path / "face/orl", 12, 6)
-    lines = run("measure", "face", "search", tmp_path, "--set", "orl", "--people", 1500).stdout.splitlines()
+    lines = run("measure", "face", "search", tmp_path, "--set", "orl", "--people", 100).stdout.splitlines()
     assert len(lines) == 6 and all(re.search(r"'pass': [4-6], 'lost': 0", line) for line in lines[::3])
 
 

@@ -1,5 +1,6 @@
 """Turning a face towards the camera, by how far its nose stands from its usual place."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +33,7 @@ class Warp:
 
     @classmethod
     def onto(cls, landmarks: Points) -> "Warp":
-        terms = np.column_stack([CANON @ (1, 1j), np.ones(len(CANON)), _depth(*CANON.T)])
+        terms = np.column_stack([CANON @ (1, 1j), np.ones(len(CANON)), _depths(*CANON.T)])
         return cls(*np.linalg.lstsq(terms, landmarks @ (1, 1j))[0].tolist())
 
     def plane(self) -> Plane:
@@ -54,6 +55,7 @@ def frontal(image: Image, face: Face) -> Image:
     )
 
 
+@inline
 def _depth(x: Any, y: Any) -> Any:
     """A head as a rounded column with a nose on it, in heights of that nose."""
     across, down = x - _NOSE_AT[0], y - _NOSE_AT[1]
@@ -61,7 +63,7 @@ def _depth(x: Any, y: Any) -> Any:
     return nose - _CURVATURE * np.minimum(across**2, _HALF_WIDTH**2)
 
 
-_depth_at = inline(_depth)
+_depths = inspect.unwrap(_depth)  # for arrays, with nothing to compile
 
 
 @kernel
@@ -71,11 +73,11 @@ def _unwarped(points: Plane, turn: complex, shift: complex, lean: complex) -> ND
     for row, column in np.ndindex(points.shape):
         flat = found = (points[row, column] - shift) * back
         for _ in range(_INVERSE_STEPS):
-            found = flat - lean * back * _depth_at(found.real, found.imag)
+            found = flat - lean * back * _depth(found.real, found.imag)
         out[row, column] = found * FACE_PX + (MARGIN_PX - 0.5) * (1 + 1j)
     return out
 
 
 _AXIS = (np.arange(SIDE_PX) - MARGIN_PX + 0.5) / FACE_PX
 _PLANE = _AXIS + 1j * _AXIS[:, None]
-_RELIEF = _depth(_PLANE.real, _PLANE.imag)
+_RELIEF = _depths(_PLANE.real, _PLANE.imag)
