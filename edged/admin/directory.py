@@ -13,7 +13,7 @@ from edged.store.name_index import SortedLines
 from edged.store.people import Everyone
 from edged.store.store import Store
 
-_MOST_FOLLOWED = 20  # changes; after more, reading the index again is quicker
+_MOST_FOLLOWED = 100  # changes of any kind; after more, reading the index again is quicker
 
 
 @dataclass(frozen=True)
