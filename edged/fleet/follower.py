@@ -23,8 +23,8 @@ log = logging.getLogger(__name__)
 _RETRY_S = 1.0
 _TICK_S = 0.25  # between two looks for new audit rows
 _TURN_S = 0.05  # how long it waits for the records, before it turns to what it can do without them
-_MOST_QUIET_S = 3.0
-_QUIET_S_A_BOX = 0.01  # after a change, boxes keep their own news back while the hub serves the others
+_MOST_QUIET_S = 3.0  # also while changes keep coming
+_QUIET_S_A_BOX = 0.02  # after a change, boxes keep their own news back while the hub serves the others
 
 
 class Host(Protocol):
