@@ -54,7 +54,7 @@ def _show(result: dict[str, Any]) -> None:
     for trait, door in doors.items():
         rows.append(_row(f"{trait} extraction", door, "extract", "NBIS, in CPU time"))
         rows.append(_row(f"{trait} verdict", door, "decide", "NBIS"))
-        rows.append(_row(f"{trait} verdict on a stranger", door, "stranger"))
+        rows += [_row(f"{trait} verdict on a {who}", door, who, "NBIS") for who in ("regular", "stranger")]
     if "decide_ms" in (result["face"] or ()):
         rows.append(_row("face verdict", result["face"], "decide", "NBIS"))
         rows.append(_row("face verdict on a stranger", result["face"], "stranger", "NBIS"))
