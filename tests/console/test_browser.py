@@ -67,6 +67,7 @@ def log_in(demo, browser):
 
 
 def press(page, name):
+    page.wait_for_load_state()  # a page that has just been reloaded shows its buttons before its script runs
     page.get_by_role("button", name=name, exact=True).click()
 
 

@@ -96,7 +96,7 @@ def test_a_template_survives_packing():
 
 
 def test_a_cut_off_template_is_never_read_past_its_end():
-    with pytest.raises(ValueError, match="buffer"):
+    with pytest.raises(ValueError, match="shorter"):
         unpack(touch(0, 0)[:-10])
 
 
