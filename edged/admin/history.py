@@ -15,6 +15,7 @@ _KINDS = {
     "enrol": "Enrolled", "enrol_start": "Enrolment started", "unenrol": "Enrolment erased",
     "start": "The daemon started", "init": "The site was made", "login": "Logged in", "logout": "Logged out",
     "lockdown_on": "Locked down", "lockdown_off": "Lock-down lifted", "clock_accept": "Clock accepted",
+    "clock_catch_up": "Deletion caught up with the clock",
 }  # fmt: skip
 _DOOR_EVENTS = {
     "refused": "refused the grant", "forced": "was forced", "held_open": "is being held open",

@@ -148,6 +148,16 @@ def accept_clock(site: Site) -> None:
     store.log(write)
 
 
+def catch_up_deletion(site: Site) -> None:
+    store = site.may("change the site")
+
+    def write() -> None:
+        store.clock.catch_up()
+        site.record("clock_catch_up")
+
+    store.log(write)
+
+
 def shut_out(site: Site) -> int:
     """How many members of staff the rules give no door at all."""
     rules = policy(site)

@@ -14,16 +14,15 @@ INCIDENTS: frozenset[AlarmKind] = frozenset({"duress", "forced", "held_open", "p
 
 EventKind = Literal[
     "decision", "door", "alarm", "alarm_acknowledge", "outage", "recovery", "start", "reload", "init",
-    "upgrade", "backup", "restore", "audit_retire", "audit_recovered", "clock_accept", "person_add",
-    "person_change", "person_remove", "person_export", "enrol", "enrol_start", "unenrol", "identify", "train",
-    "group_add", "group_remove", "rule_set", "rule_remove", "holiday_add", "holiday_remove", "opening_set",
-    "opening_remove", "lockdown_on", "lockdown_off", "key_add", "key_revoke", "site_key_rotate",
-    "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove", "reader_reset",
-    "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave", "fleet_repair", "fleet_lift", "fleet_hurry",
-    "fleet_move", "box_alarm",
-    "simulate_fault", "preview",
-    "group_restrict", "operator_add", "operator_change", "operator_remove", "token_add", "token_revoke",
-    "login", "login_failed", "logout", "alert_add", "alert_remove", "heartbeat_set", "checks_run",
+    "upgrade", "backup", "restore", "audit_retire", "audit_recovered", "clock_accept", "clock_catch_up",
+    "person_add", "person_change", "person_remove", "person_export", "enrol", "enrol_start", "unenrol",
+    "identify", "train", "group_add", "group_remove", "rule_set", "rule_remove", "holiday_add",
+    "holiday_remove", "opening_set", "opening_remove", "lockdown_on", "lockdown_off", "key_add", "key_revoke",
+    "site_key_rotate", "door_add", "door_remove", "reader_add", "reader_bind", "reader_remove",
+    "reader_reset", "fleet_join", "fleet_invite", "fleet_revoke", "fleet_leave", "fleet_repair", "fleet_lift",
+    "fleet_hurry", "fleet_move", "box_alarm", "simulate_fault", "preview", "group_restrict", "operator_add",
+    "operator_change", "operator_remove", "token_add", "token_revoke", "login", "login_failed", "logout",
+    "alert_add", "alert_remove", "heartbeat_set", "checks_run",
 ]  # fmt: skip
 EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
 

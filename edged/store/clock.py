@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
+from edged.domain.errors import EdgedError
 from edged.host.clock import AGREES_S, Reading
 from edged.store.signed import SignedRows
 
 _CATCH_UP = 2  # the settled time runs this much faster than real time while it is behind
 _NOTE_EVERY_S = 60.0
+_DAY_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,23 @@ class Clock:
             self._give(source, reading, min(reading.now, word.settled + _CATCH_UP * passed_s))
 
     def accept(self) -> None:
-        """An administrator vouches for the clock as it stands."""
+        """An administrator vouches for the clock. They may be wrong, so it hastens no deletion."""
+        reading, word = self._read(), self._word()
+        self._give("an administrator", reading, min(reading.now, word.settled) if word else reading.now)
+
+    def catch_up(self) -> None:
+        """Let deletion go by the present time at once."""
         reading = self._read()
-        self._give("an administrator", reading, reading.now)
+        if (source := _source(reading, self._word())) is None:
+            raise EdgedError(
+                "the clock is not trusted", "If its time is right, vouch for it", "clock --accept"
+            )
+        self._give(source, reading, reading.now)
+
+    def days_behind(self) -> int:
+        """How far the time that deletion goes by lags behind a trusted clock."""
+        settled = self.settled()
+        return 0 if settled is None else int((self._read().now - settled) // _DAY_S)
 
     def inherit(self, source: str, boot: str, latest: float) -> None:
         """Take over what format 1 knew: who vouched during which boot, and the latest time vouched for."""

@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from edged.diagnostics.doctor import box
 from edged.host import clock
 from tests.rig import until
 
@@ -87,6 +88,20 @@ def test_a_source_that_vouches_for_a_jump_does_not_hasten_deletion(rig, monkeypa
         assert store.clock.read().trusted and store.clock.settled() <= real() + 60
     store.clock.remember()
     assert store.clock.settled() == pytest.approx(real(), abs=600)
+
+
+def test_accepting_a_wrong_time_deletes_nothing_until_deletion_is_told_to_catch_up(rig, monkeypatch):
+    rig.run("clock", "--accept")
+    store, real = rig.site.store, time.time
+    monkeypatch.setattr(time, "time", lambda: real() + 3650 * 86_400)
+    assert "not trusted" in rig.fails("clock", "--catch-up")
+    assert "3,650 days behind" in rig.run("clock", "--accept").err
+    assert store.clock.read().trusted and store.clock.settled() <= real()
+    assert "--catch-up" in next(box.time_kept(rig.site)).fix
+
+    assert not rig.run("clock", "--catch-up").err
+    assert store.clock.settled() == pytest.approx(time.time(), abs=60)
+    assert rig.audit()[-1]["kind"] == "clock_catch_up"
 
 
 def test_rows_dated_by_a_wrong_clock_neither_stop_retention_nor_take_newer_rows_along(rig, monkeypatch):

@@ -167,18 +167,28 @@ def clock_(
     accept: Annotated[
         bool, typer.Option("--accept", help="Vouch for it, until the box boots again.")
     ] = False,
+    catch_up: Annotated[
+        bool, typer.Option("--catch-up", help="Delete old audit rows and visitors by this time at once.")
+    ] = False,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:
     """Show the site's time, and whether schedules and validity dates may rely on it."""
     here = open_site(site)
     if accept:
         rules.accept_clock(here)
+    if catch_up:
+        rules.catch_up_deletion(here)
     now = here.store.clock.read()
     local = datetime.fromtimestamp(now.now, here.config.zone)
     print(f"{local:%a %Y-%m-%d %H:%M:%S %Z}: {'trusted' if now.trusted else 'not trusted'}; {now.detail}.")
     if not now.trusted:
         remark(
             "Turn on NTP or fit a real-time clock. If the time above is right, run `edged clock --accept`."
+        )
+    elif (days := here.store.clock.days_behind()) > 1:
+        remark(
+            f"The deletion of old audit rows and visitors is {days:,} days behind. "
+            "If the time above is right, `edged clock --catch-up` ends the delay."
         )
 
 

@@ -14,10 +14,15 @@ from edged.traits import DESCRIPTORS
 from edged.wire.status import SiteStatus
 
 _SERVICE_SITE, _SERVICE_CACHE = Path("/var/lib/edged"), Path("/", plan.CACHE)  # as edged.service has them
+_USUAL_DELAY_DAYS = 31  # as after a box was switched off; such a delay soon ends by itself
 
 
 def time_kept(site: Site) -> Iterator[Finding]:
     now = site.store.clock.read()
+    if (days := site.store.clock.days_behind()) > _USUAL_DELAY_DAYS:
+        detail = f"{now.detail}, but it leapt ahead, so old audit rows are deleted {days:,} days late."
+        yield warn("clock", detail, "If `edged clock` is right, run `edged clock --catch-up`.")
+        return
     if now.trusted:
         yield ok("clock", f"{now.detail}.")
         return
