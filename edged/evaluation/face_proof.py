@@ -110,13 +110,12 @@ def _scores(sets: Sequence[Trials], subject: Indices, starts: Indices, size: int
     for first in range(0, len(people), size):
         members, keys = np.roll(order, -first)[:size], order[first : first + size]
         site = SiteModel.from_model(learn([*(people[member] for member in members), *others], silent))
-        centres = {key: site.discriminant.project(people[key]) for key in keys}
-        says = {key: site.say(people[key]) for key in keys}
+        standings = {key: site.standing(people[key]) for key in keys}
         tried = np.isfinite(excess[:, keys]) & (
             ~np.isin(subject, members)[:, None] | (subject[:, None] == keys)
         )
         for row in np.flatnonzero(tried.any(axis=1)):
             vector = site.discriminant.project([probes[row]])
             for key in keys[tried[row]]:
-                score[row, key] = site.score(excess[row, key], float(vector @ centres[key]), says[key])
+                score[row, key] = site.score(excess[row, key], vector, standings[key])
     return score

@@ -1,6 +1,7 @@
 """The studies of docs/face.md. Each gives lines of text, from a folder that holds the public sets."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,10 +36,7 @@ _SITES = {
     ("faces96", "faces94"): (200,),
 }
 # One person from the door's camera among so many from another, as when those came from a staff list.
-_MINORITIES, _MAJORITY = (
-    (("georgia-tech", "lfw"), ("georgia-tech", "faces94"), ("orl", "lfw"), ("nuaa", "lfw")),
-    39,
-)
+_MAJORITY = 34
 _MOST_REFERENCES = {"lfw": 3}  # of six pictures
 _FIRST_RISK = 0.1  # a face only backs another factor, so any that would come first counts as an answer
 _SKETCH_STEPS = 25
@@ -61,8 +59,8 @@ def risk(
         for size in sizes if set(site) <= set(names) else ():
             proofs.append((size, prove([trials(name) for name in site], size)))
     risks = {proof.name: proof.risk for _, proof in proofs if proof.risk}
-    for name, majority in _MINORITIES:
-        if {name, majority} <= set(names):
+    for name, majority in itertools.permutations(names, 2):
+        if len(trials(majority).people) >= _MAJORITY:
             proof = prove([trials(name)], 1, trials(majority).people[:_MAJORITY])
             proofs.append((1 + _MAJORITY, replace(proof, name=f"{name} among {majority}")))
     heading = "| Set | People | Regulars at 1e-3 | 1e-4 | Strangers | at 1e-2 | 1e-3 | 1e-4 |"

@@ -1,5 +1,6 @@
 """A face as one vector of pooled sub-bands, which a site's discriminant works on."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,6 +52,8 @@ _INNER_POOLS, _WHOLE_POOLS = (cells.pools(_EVERY_SECOND_PX, _EVERY_SECOND_PX) fo
 _LEVELS = (_INNER_POOLS, 1.0), (_INNER_POOLS, 1.0), (_WHOLE_POOLS, 2.0)
 _EDGE_POOLS = _INNER.pools(ROWS_PX, COLUMNS_PX)
 _EDGE_WEIGHT = 0.18  # at which they vary between pictures as much as one level does
+# Cameras and light change whole regions of cells together, so each cell loses a share of its surroundings.
+_SURROUND_SHARE, _SURROUND_CELLS = 0.7, 1.0  # the second is a sigma
 
 VECTOR_SIZE = _DIRECTIONS * (3 * _INNER.rows * _INNER.columns + _WHOLE.rows * _WHOLE.columns)
 
@@ -69,4 +72,13 @@ def energies(picture: Image, face: Floats, observe: Observer = ignore) -> Floats
 
 
 def _half(cells: Floats) -> Floats:
-    return unit(cells[:, :, : cells.shape[2] // 2].ravel())
+    """The left half of these symmetrical cells, scaled to length 1, less their surroundings."""
+    down, across = (_surround(count) for count in cells.shape[1:])
+    left = np.s_[:, :, : cells.shape[2] // 2]
+    detail = cells - _SURROUND_SHARE * (down @ cells @ across.T)
+    return np.asarray(detail[left].ravel() / (np.linalg.norm(cells[left]) + 1e-12), np.float32)
+
+
+@functools.cache
+def _surround(count: int) -> Floats:
+    return pooling(np.arange(count), np.arange(count), _SURROUND_CELLS)

@@ -18,7 +18,7 @@ _BANDS = Limits(cycles=4, slope=2.5)  # above 99 in 100 faces of each of the fou
 
 class FaceExtractor:
     name = "face-discriminant"
-    version = 7
+    version = 8
     trait: Trait = "face"
 
     def __init__(self, detector: bytes) -> None:

@@ -63,9 +63,7 @@ class FaceIndex:
         patches, vector = Probe(probe), site.discriminant.project([probe])
         for key in keys:
             if own := usable(shelf(key)):
-                say = site.say(own)
-                cosine = float(vector @ site.discriminant.project(own)) if say else 0.0
-                score = site.score(patches.excess(References(own)), cosine, say)
+                score = site.score(patches.excess(References(own)), vector, site.standing(own))
                 candidates.append(Candidate(key, score, fmr(score)))
         return candidates
 

@@ -18,10 +18,11 @@ from edged.transforms.directional import Floats
 
 # Of the discriminant's cosine beside the patches' excess; tuned on the sets that `plainness` names.
 _FULL_WEIGHT, _PEOPLE_FOR_HALF_WEIGHT = 24.0, 30
-# Two people from a camera of which the site knows little resemble each other to its discriminant. So it has
-# no say for someone whom few others were photographed like, and never adds more than so many spreads.
-_FEWEST_ALIKE = 0.15  # of the people
-_MOST_GAIN = 1.0
+# Two people from a camera of which the site knows little resemble each other to its discriminant. So only the
+# cosine beyond a margin counts, and the margin is wider the smaller the share of the site's people who were
+# photographed like the person. The widest is the mean cosine of strangers at the worst mix of public sets.
+_SHARES_ALIKE, _MARGINS = (0.0, 0.7), (0.14, 0.04)
+_MOST_GAIN = 1.0  # spreads that the discriminant may add to the patches' score
 # Learning someone shrinks their cosines with everybody to about this share, in each of the public sets. Among
 # so many people it changes little else, so those who were not learnt get the same by a factor.
 _UNLEARNT_SHARE, _PEOPLE_TO_CARRY_OVER = 0.7, 200
@@ -29,6 +30,14 @@ _FOLDS = 4
 _FOLD_PEOPLE = 160  # a discriminant of fewer people lets strangers score higher, so this errs safe
 _FOLD_KEYS, _FOLD_PROBES = 12, 12
 _STAGE = "learning faces"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one person stands in a site's discriminant."""
+
+    vector: Floats
+    margin: float  # the cosine with `vector` that is no evidence either way
 
 
 @dataclass(frozen=True)
@@ -40,21 +49,22 @@ class SiteModel:
     by_both: Strangers
     by_patches: Strangers
 
-    def say(self, references: Sequence[Template]) -> float:
-        """The share of the discriminant's cosine that counts against these references."""
+    def standing(self, references: Sequence[Template]) -> Standing | None:
+        """None for someone who is scored by patches alone."""
+        learnt, people = self.learnt.issuperset(map(checksum_of, references)), len(self.imagings)
+        if not learnt and people < _PEOPLE_TO_CARRY_OVER:
+            return None
         alike = np.count_nonzero(np.linalg.norm(self.imagings - _imaging(references), axis=1) < ALIKE_SPREADS)
-        if alike <= max(_FEWEST_ALIKE * len(self.imagings), 1):
-            return 0.0
-        if self.learnt.issuperset(map(checksum_of, references)):
-            return 1.0
-        return _UNLEARNT_SHARE if len(self.imagings) >= _PEOPLE_TO_CARRY_OVER else 0.0
+        margin = float(np.interp((alike - learnt) / (people - learnt), _SHARES_ALIKE, _MARGINS))
+        return Standing(self.discriminant.project(references) * (1 if learnt else _UNLEARNT_SHARE), margin)
 
-    def score(self, excess: float, cosine: float, say: float) -> float:
-        """In spreads above the usual stranger."""
+    def score(self, excess: float, vector: Floats, standing: Standing | None) -> float:
+        """Of a probe with this `vector` in the discriminant, in spreads above the usual stranger."""
         alone = self.by_patches.score(excess)
-        if not say:
+        if standing is None:
             return alone
-        return min(self.by_both.score(excess + say * self.weight * cosine), alone + _MOST_GAIN)
+        evidence = excess + self.weight * (float(vector @ standing.vector) - standing.margin)
+        return min(self.by_both.score(evidence), alone + _MOST_GAIN)
 
     def to_model(self) -> Model:
         return {
@@ -100,7 +110,7 @@ def learn(enrolled: People, progress: Progress) -> Model:
         weight,
         frozenset(checksum_of(reference) for references in people for reference in references),
         np.array([_imaging(references) for references in people]),
-        Strangers.usual(weight).tightened(excess + weight * cosine, len(people)),
+        Strangers.usual(weight).tightened(excess + weight * (cosine - min(_MARGINS)), len(people)),
         Strangers.usual(0).tightened(excess, len(people)),
     )
     progress(_STAGE, 2, 2)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 # The spread of the patches' excess, and what each unit of the discriminant's weight adds to it. They are set
 # above the widest tail that `edged measure face risk` shows in either half of any set.
-_SPREAD, _SPREAD_PER_WEIGHT = 1.15, 0.034
+_SPREAD, _SPREAD_PER_WEIGHT = 1.15, 0.026
 _NORMAL = NormalDist()
 # The normal curve fits down to this rate. Look-alikes are commoner than it says, so from there on the rate
 # falls tenfold only every so many spreads, where the normal curve takes 0.63 and then ever less.

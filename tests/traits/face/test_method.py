@@ -142,6 +142,20 @@ def test_strangers_do_not_match_a_regular_by_a_camera_that_the_site_does_not_kno
     assert (predicted <= 0.01).mean() <= 0.015
 
 
+@pytest.mark.parametrize("door", ["georgia-tech", "faces94"])
+def test_learning_photographs_of_like_size_and_sharpness_does_not_raise_the_doors_strangers(shared, door):
+    listed = [[one for one in own if one] for own in people(shared, "lfw", 34, 3)]
+    everyone = people(shared, door, 20, 6)
+    strangers = [probe for own in everyone[12:] for probe in own[4:]]
+
+    def scores(own, learnt):
+        gallery = site(shared, [own[:4], *listed], learnt)
+        return [gallery.verify(probe, [0])[0].score for probe in strangers]
+
+    gains = [np.mean(scores(own, None)) - np.mean(scores(own, 0)) for own in everyone[:12]]
+    assert max(gains) < 0.5
+
+
 def test_a_large_site_weighs_someone_unlearnt_as_if_it_had_learnt_them(shared, monkeypatch):
     everyone = people(shared, "faces94", 20, 6)
     enrolled, probes = [own[:4] for own in everyone], [probe for own in everyone[16:] for probe in own[4:]]
