@@ -6,6 +6,7 @@ lying in step with the bare glass's picture, or with a recent touch that was muc
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,6 +32,11 @@ class _Ridges:
 
     wave: Floats  # at even contrast
     contrast: Floats
+
+    @cached_property
+    def energy(self) -> Floats:
+        """Of the wave, in the window round each point."""
+        return blur(self.wave**2, _WINDOW_PX)
 
 
 class Glass:
@@ -87,8 +93,6 @@ def _residue(now: _Ridges, left: _Ridges, most: float) -> Mask:
     least = _LEAST_OVERALL_CORRELATION**2 * np.vdot(ours, ours) * np.vdot(theirs, theirs)
     if np.vdot(ours, theirs) ** 2 <= least:
         return nowhere
-    both, own, other = (
-        blur(product, _WINDOW_PX) for product in (now.wave * left.wave, now.wave**2, left.wave**2)
-    )
-    in_step = faint & (both**2 > _LEAST_CORRELATION**2 * own * other)
+    both = blur(now.wave * left.wave, _WINDOW_PX)
+    in_step = faint & (both**2 > _LEAST_CORRELATION**2 * now.energy * left.energy)
     return np.asarray(faint & (cv2.dilate(in_step.view(np.uint8), _MARGIN) > 0))
