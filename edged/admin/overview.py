@@ -13,16 +13,17 @@ from edged.admin import audit, doors, history
 from edged.admin.site import Site
 from edged.domain.errors import ForbiddenError
 from edged.domain.events import Alarm
-from edged.fleet import orders, passages, reports, sharing, trail
+from edged.fleet import orders, passages, reports, sharing, trail, trail_outline
 from edged.fleet.hub import Hub
 from edged.fleet.orders import Order
 from edged.fleet.trail import Logged
 from edged.store.audit import Event, Filter
 from edged.store.crypto import StoreError
+from edged.store.outline import Counts
 from edged.store.replica.values import Membership
 from edged.wire.status import SiteStatus
 
-_SEARCHED_ROWS = 50_000  # for one page, so that a rare filter cannot hold a request for long
+_SEARCHED_ROWS = 12_000  # for one page, so that a rare filter cannot hold a request for long
 
 
 @dataclass(frozen=True)
@@ -126,20 +127,28 @@ def verify(site: Site) -> dict[str, int]:
 def search(site: Site, wanted: Filter) -> Iterator[Event]:
     """Every box's rows, the last to reach the hub first. Each has `box`, and its door is `BOX/DOOR`."""
     with _trail(site, wanted) as (hub, member):
-        for one in trail.newest_first(member, hub, None, wanted.since):
+        spans = trail_outline.spans(site.store, hub, member, wanted)
+        for one in trail.newest_first(member, hub, spans, wanted.since):
             if _passes(member, one, wanted):
-                yield _placed(one)
+                yield one.placed()
+
+
+def counts(site: Site) -> tuple[Counts, bool]:
+    """Of every box's rows, and whether that is all yet. Each call makes this process's searches quicker."""
+    with _trail(site, Filter()) as (hub, member):
+        return trail_outline.counts(site.store, hub, member, site.config.zone)
 
 
 def page(site: Site, wanted: Filter, cursor: int | None = None, most: int = 50) -> history.HistoryPage:
     """`history.page` for the whole fleet. An entry's `seq` is its number at the hub."""
     items: list[history.Entry] = []
     with _trail(site, wanted) as (hub, member):
-        for count, one in enumerate(trail.newest_first(member, hub, cursor, wanted.since)):
+        spans = trail_outline.spans(site.store, hub, member, wanted, (cursor or trail_outline.NO_END) - 1)
+        for count, one in enumerate(trail.newest_first(member, hub, spans, wanted.since)):
             passes = _passes(member, one, wanted)
             if count == _SEARCHED_ROWS or (passes and len(items) == most):
                 return history.HistoryPage(items, one.arrival + 1)
-            items += [history.entry(site, _placed(one))] if passes else []
+            items += [history.entry(site, one.placed())] if passes else []
     return history.HistoryPage(items, None)
 
 
@@ -166,13 +175,6 @@ def _at(box: str, name: str) -> str:
     return name if doors.box_of(name) else f"{box}/{name}"
 
 
-def _placed(one: Logged) -> Event:
-    body = one.event.body | {"box": one.box}
-    if (door := body.get("door")) and door != "*":
-        body["door"] = _at(one.box, door)
-    return replace(one.event, seq=one.arrival, body=body)
-
-
 def _passes(member: Membership, one: Logged, wanted: Filter) -> bool:
     event, body = one.event, one.event.body
     return (
@@ -182,5 +184,5 @@ def _passes(member: Membership, one: Logged, wanted: Filter) -> bool:
         and wanted.person in (None, body.get("person"))
         and wanted.outcome in (None, body.get("outcome"))
         and (wanted.id_prefix is None or str(body.get("id", "")).startswith(wanted.id_prefix))
-        and (wanted.door is None or member.full_name(wanted.door) == _placed(one).body.get("door"))
+        and (wanted.door is None or member.full_name(wanted.door) == one.placed().body.get("door"))
     )

@@ -51,6 +51,7 @@ class Found:
 def look_up(site: Site, text: str) -> Found | None:
     """By id, name or employee id. A name that two people share is an error."""
     people = site.may("see people").people
+    text = text.encode(errors="backslashreplace").decode()  # an argument may hold bytes that are not UTF-8
     if people.exists(text):
         return Found(text, people.by_id(text))
     number = text.lstrip("0") if text.isdecimal() else text

@@ -1,14 +1,11 @@
 """How many were let in and kept out each day."""
 
 import collections
-import itertools
-import time
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from edged.admin.site import Site
-from edged.store.outline import Counts, Filter
-from edged.store.pacing import gently
+from edged.store.outline import Counts
 
 MOST_DAYS = 56
 
@@ -27,19 +24,18 @@ class Use:
 
 
 class Usage:
-    """This box's comes from the outline of its log. A fleet's is counted here, from the rows at the hub."""
+    """It comes from the outline of a log. A fleet's is kept here, so that no chart waits for the hub."""
 
     def __init__(self) -> None:
-        self._fleet: Counts | None = None
-        self._counted = 0  # the hub's number for the last row
+        self._fleet: tuple[Counts, bool] = collections.Counter(), False
 
     def by_day(self, site: Site, door: str | None, days: int, *, fleet: bool = False) -> Use:
         store, today = site.may("see history"), site.wall_clock().date()
         if fleet:
-            counts, whole = self._fleet or collections.Counter(), self._fleet is not None
+            counts, whole = self._fleet
             door = door and store.replica.membership().full_name(door)
         else:
-            counts, whole = store.audit.outline.counts(site.config.zone)
+            counts, whole = store.audit.counts(site.config.zone)
         sums: collections.Counter[tuple[date, str | None]] = collections.Counter()
         for (day, kind, at, outcome), count in counts.items():
             if kind == "decision" and door in (None, at):
@@ -48,15 +44,11 @@ class Usage:
         return Use([Day(day, sums[day, "grant"], sums[day, "deny"]) for day in shown], whole)
 
     def count_fleet(self, site: Site) -> None:
-        """Add the rows that have reached the hub since the last call. For a thread of its own."""
+        """Take up the rows that have reached the hub since the last call. For a thread of its own."""
         if not site.store.replica.oversees:
             return
         from edged.admin import overview
 
-        counts, last = collections.Counter(self._fleet), self._counted
-        recent = overview.search(site, Filter(since=time.time() - MOST_DAYS * 86_400))
-        for event in gently(itertools.takewhile(lambda event: event.seq > self._counted, recent)):
-            day = datetime.fromtimestamp(event.time, site.config.zone).date()
-            counts[day, event.kind, event.body.get("door"), event.body.get("outcome")] += 1
-            last = max(last, event.seq)
-        self._fleet, self._counted = counts, last
+        whole = False
+        while not whole:
+            self._fleet = _, whole = overview.counts(site)

@@ -80,8 +80,7 @@ class Console:
 
     def _follow_store(self, site: Site) -> None:
         self.directory.catch_up(site.store)  # so that an erased name leaves the memory too
-        while site.store.audit.outline.extend(site.config.zone):
-            pass
+        site.store.audit.extend_outline(site.config.zone)
         memory.trim()
 
     def _repeat(self, work: Callable[[Site], None], period_s: float) -> None:

@@ -1,7 +1,7 @@
 """Audit rows at the hub, keyed by box, incarnation and number, so that each is there once."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from edged.fleet import passages, reports, sealing
@@ -10,11 +10,12 @@ from edged.fleet.hub import Hub
 from edged.store import crypto
 from edged.store.audit import Event
 from edged.store.crypto import DamageError
+from edged.store.outline import Span
 from edged.store.replica.values import Membership
 from edged.store.store import Store
 
 _BATCH = 500
-_PAGE = 2000
+_FIRST_PAGE, _PAGE = 125, 2000
 _SKEW_S = 86_400.0  # how far a box's clock may be ahead of the hub's before a search by time misses its rows
 
 
@@ -31,6 +32,13 @@ class Logged(NamedTuple):
     box: str
     arrival: int  # its number among all boxes' rows
     event: Event
+
+    def placed(self) -> Event:
+        """With its number at the hub, its `box`, and its door as `BOX/DOOR`."""
+        body = self.event.body | {"box": self.box}
+        if (door := body.get("door")) and door != "*" and "/" not in door:
+            body["door"] = f"{self.box}/{door}"
+        return Event(self.arrival, self.event.time, self.event.kind, body)
 
 
 class Sender:
@@ -80,7 +88,7 @@ def by_box(member: Membership, hub: Hub, flaws: list[str], since: float | None =
     }
     last: tuple[str, str, int] = ("", "", 0)
     ends: dict[tuple[str, str], int] = {}
-    while rows := _page(hub, since, "(box, incarnation, seq) > (%s, %s, %s) ORDER BY 1, 2, 3", *last):
+    while rows := _page(hub, _PAGE, since, "(box, incarnation, seq) > (%s, %s, %s) ORDER BY 1, 2, 3", *last):
         for row in rows:
             if last[:2] == row[:2] and row.seq != last[2] + 1:
                 flaws.append(f"the hub lacks rows {last[2] + 1} to {row.seq - 1} of box {row.box}")
@@ -94,17 +102,21 @@ def by_box(member: Membership, hub: Hub, flaws: list[str], since: float | None =
             flaws.append(f"the hub lacks the last rows of box {box}, up to {seq}")
 
 
-def newest_first(member: Membership, hub: Hub, before: int | None, since: float | None) -> Iterator[Logged]:
-    """In the order in which they reached the hub. Damaged rows are passed over."""
-    while rows := _page(hub, since, "arrival < %s ORDER BY arrival DESC", before or 2**62):
-        yield from filter(None, (_opened(member, row) for row in rows))
-        before = rows[-1].arrival
+def newest_first(
+    member: Membership, hub: Hub, spans: Iterable[Span], since: float | None
+) -> Iterator[Logged]:
+    """Of these spans of the numbers by which rows reached the hub. Damaged rows are passed over."""
+    most, where = _FIRST_PAGE, "arrival > %s AND arrival <= %s ORDER BY arrival DESC"
+    for after, last in spans:
+        while after < last and (rows := _page(hub, most, since, where, after, last)):
+            yield from filter(None, (_opened(member, row) for row in rows))
+            last, most = rows[-1].arrival - 1, min(4 * most, _PAGE)
 
 
-def _page(hub: Hub, since: float | None, where: str, *values: object) -> list[AuditRow]:
+def _page(hub: Hub, most: int, since: float | None, where: str, *values: object) -> list[AuditRow]:
     sql = f"SELECT {', '.join(AuditRow._fields)} FROM edged.audit WHERE received >= to_timestamp(%s)"
     received = max(0.0, (since or 0.0) - _SKEW_S)
-    rows = hub.run(f"{sql} AND {where} LIMIT {_PAGE}", received, *values, patience_s=6 * PATIENCE_S)
+    rows = hub.run(f"{sql} AND {where} LIMIT {most}", received, *values, patience_s=6 * PATIENCE_S)
     return [AuditRow(*row) for row in rows]
 
 

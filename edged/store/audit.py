@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from typing import Any
 
 from edged.domain.events import EventKind
@@ -15,8 +16,8 @@ from edged.store import crypto
 from edged.store.crypto import StoreError
 from edged.store.database import Database, DatabaseError
 from edged.store.marks import Mark
+from edged.store.outline import Counts, Outline, OwnLog, Span
 from edged.store.outline import Filter as Filter
-from edged.store.outline import Outline, Span
 
 _PAGE = 2000
 _ALL = Filter()
@@ -43,7 +44,7 @@ class Audit:
         self._key = key
         self._trusted = trusted
         self._furthest = mark
-        self.outline = Outline(database)
+        self.outline = Outline()
 
     def start(self) -> None:
         for end in ("head", "tail"):
@@ -114,6 +115,14 @@ class Audit:
                     unreadable.append(end)
                 continue
             yield from found
+
+    def extend_outline(self, zone: tzinfo) -> None:
+        while self.outline.extend(OwnLog(self._db), zone):
+            pass
+
+    def counts(self, zone: tzinfo) -> tuple[Counts, bool]:
+        """With whether that is the whole log."""
+        return self.outline.counts(OwnLog(self._db), zone)
 
     def latest(self, wanted: Filter) -> Event | None:
         spans = self.outline.spans(wanted, 0, _NO_END)

@@ -124,3 +124,7 @@ def test_an_export_is_a_new_private_file(rig, tmp_path):
     rig.run("person", "export", "one", "--out", file := tmp_path / "one.json")
     assert json.loads(file.read_text())["cards"] == [5] and file.stat().st_mode & 0o077 == 0
     assert "exists already" in rig.fails("person", "export", "one", "--out", file)
+
+
+def test_a_name_in_bytes_that_are_not_utf_8_is_nobody(rig):
+    assert "there is no" in rig.fails("person", "show", "a\udcffb")

@@ -27,8 +27,7 @@ def site(rig, monkeypatch):
 
 
 def read(site, zone=UTC):
-    while site.store.audit.outline.extend(zone):
-        pass
+    site.store.audit.extend_outline(zone)
 
 
 def paged(site, wanted):
@@ -58,11 +57,11 @@ def test_a_search_skips_blocks_and_finds_the_same_rows(site, monkeypatch):
 
 def test_days_are_counted_in_the_sites_zone_and_without_retired_rows(rig, site):
     def on(day, zone):
-        counts, whole = site.store.audit.outline.counts(zone)
+        counts, whole = site.store.audit.counts(zone)
         assert whole
         return sum(count for key, count in counts.items() if key[:2] == (day, "decision"))
 
-    assert not site.store.audit.outline.counts(UTC)[1]
+    assert not site.store.audit.counts(UTC)[1]
     read(site)
     assert [on(date(2024, 3, day), UTC) for day in (1, 2, 3, 17)] == [24, 23, 24, 16]
     read(site, nepal := ZoneInfo("Asia/Kathmandu"))

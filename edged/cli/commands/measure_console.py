@@ -17,6 +17,7 @@ def console(
     people: Annotated[int, typer.Option(min=1, max=200_000)] = 100_000,
     rows: Annotated[int, typer.Option(min=1, max=10_000_000, help="In the audit log.")] = 1_000_000,
     rounds: Annotated[int, typer.Option(min=1, max=20, help="How often each request is made.")] = 9,
+    fleet: Annotated[bool, typer.Option("--fleet", help="As an admin box, with a hub of its own.")] = False,
     json: JsonOption = False,
 ) -> None:
     """Time the pages, the API and the live events on a temporary site. Yours is not touched."""
@@ -24,7 +25,7 @@ def console(
     from edged.console.bench import run
 
     with bench_progress(stop) as step:
-        result = run.run(people, rows, rounds, step, stop)
+        result = run.run(people, rows, rounds, fleet, step, stop)
     print_json(result) if json else _show(result, run.PAGES)
 
 

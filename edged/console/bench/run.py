@@ -6,6 +6,7 @@ import statistics
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -22,18 +23,23 @@ from edged.diagnostics.demo import paired_door, running_daemon
 from edged.domain.errors import EdgedError
 from edged.domain.progress import Progress
 from edged.host import files
+from edged.store.audit import Filter
 
 PAGES = 20
 _TOUCHES_IN_A_ROW = 10
 _ARRIVAL_S = 60.0
 
 
-def run(people: int, rows: int, rounds: int, progress: Progress, stop: threading.Event) -> Figures:
+def run(
+    people: int, rows: int, rounds: int, in_fleet: bool, progress: Progress, stop: threading.Event
+) -> Figures:
     """Each request is made `rounds` times, and each of two readers is touched ten times as often."""
     server.check_installed()
     with files.scratch_on_disk("edged-bench-") as name, contextlib.ExitStack() as stack:
         folder, password = Path(name), secrets.token_urlsafe()
         made = crowd.build(folder, people, rows, password, progress)
+        if in_fleet:
+            stack.enter_context(_hub(made.site, progress))
         daemon = stack.enter_context(running_daemon(made.site))
         for door in made.site.config.doors:
             stack.enter_context(paired_door(made.site, door, daemon, stop))
@@ -47,9 +53,10 @@ def run(people: int, rows: int, rounds: int, progress: Progress, stop: threading
         }
         browser.log_in(crowd.OPERATOR, password)
         result["first_list_ms"] = round(browser.ask("GET /people").ms, 1)
-        while not browser.ask("GET /api/v1/use").value["whole"]:
-            progress("outlining the log", 0, 1)
-            time.sleep(0.5)
+        for fleet in {False, in_fleet}:
+            while not browser.ask(f"GET /api/v1/use?fleet={fleet}").value["whole"]:
+                progress("outlining the log", 0, 1)
+                time.sleep(0.5)
         progress("outlining the log", 1, 1)
         result["outlined_s"] = round(time.perf_counter() - started_s, 2)
         result["requests"] = _requests(browser, made, password, rounds, progress)
@@ -59,6 +66,20 @@ def run(people: int, rows: int, rounds: int, progress: Progress, stop: threading
         result["jobs_s"] = {request: round(ms / 1000, 2) for request, ms in routes.jobs(browser)}
         progress("long jobs", 1, 1)
         return result | footprint.memory(Path(f"/proc/{pid}/status").read_text())
+
+
+@contextlib.contextmanager
+def _hub(site: Site, progress: Progress) -> Iterator[None]:
+    """Make the site the admin box of a fleet whose hub holds its whole log."""
+    from edged.admin import fleet, overview
+    from edged.diagnostics.fleet.cluster import Cluster
+
+    with Cluster() as cluster:
+        progress("filling the hub", 0, 1)
+        fleet.init(site, cluster.url(cluster.database()), "bench")
+        overview.page(site, Filter())  # which first sends the log
+        progress("filling the hub", 1, 1)
+        yield
 
 
 def _requests(browser: Client, made: crowd.Crowd, password: str, rounds: int, progress: Progress) -> Figures:
