@@ -24,6 +24,7 @@ from edged.store.replica.values import Membership
 from edged.wire.status import SiteStatus
 
 _SEARCHED_ROWS = 12_000  # for one page, so that a rare filter cannot hold a request for long
+_FOLLOWING_S = 90.0  # the daemon notes its contact with the hub each minute
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,10 @@ def alarms(site: Site) -> list[Alarm]:
 
 
 def take_passages(site: Site) -> None:
-    """Learn who came in and went out at the other boxes, as a running daemon does by itself."""
+    """Learn who came in and went out at the other boxes, unless the daemon is following that."""
     with _trail(site, Filter()) as (hub, member):
+        if site.running() and site.store.replica.contact.away_s() < _FOLLOWING_S:
+            return
         watch = passages.Watch(site.store, hub, everyone=True)
         while watch.take_some(member):
             pass
