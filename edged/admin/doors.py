@@ -1,6 +1,8 @@
 """The doors that an operation may name: this box's by their names, and in a fleet the others' as BOX/DOOR."""
 
+import functools
 import zoneinfo
+from collections.abc import Callable
 from dataclasses import replace
 
 from edged.access.policy import Policy
@@ -42,8 +44,8 @@ def box_of(name: str) -> str | None:
 
 
 def zone(site: Site, door: str) -> zoneinfo.ZoneInfo:
-    profile = site.store.replica.others().get(box_of(door) or "")
-    return zoneinfo.ZoneInfo(profile.time_zone) if profile else site.config.zone
+    item = site.store.replica.register.get("profile", box_of(door) or "")
+    return zoneinfo.ZoneInfo(item.profile.time_zone) if item and item.profile else site.config.zone
 
 
 def person_at(site: Site, door: str, person: Person) -> Person:
@@ -54,10 +56,14 @@ def person_at(site: Site, door: str, person: Person) -> Person:
     return replace(bar.laid_over(person), suspended=person.suspended or bar.suspended or bar.removed)
 
 
-def policy_at(site: Site, door: str) -> Policy:
-    """With the lock-downs that hold at this door's box."""
-    policy, box = site.store.policy(), box_of(door)
-    if box is None:
-        return policy
-    locked = not site.store.replica.lockdowns().locked.isdisjoint((EVERY_DOOR, f"{box}/*", door))
-    return replace(policy, locked=(door,) * locked)
+def policies(site: Site) -> Callable[[str], Policy]:
+    """Gives a door's policy as of now, with the lock-downs that hold at that door's box."""
+    policy, lockdowns = site.store.policy(), functools.cache(site.store.replica.lockdowns)
+
+    def at(door: str) -> Policy:
+        if (box := box_of(door)) is None:
+            return policy
+        locked = not lockdowns().locked.isdisjoint((EVERY_DOOR, f"{box}/*", door))
+        return replace(policy, locked=(door,) * locked)
+
+    return at

@@ -76,11 +76,11 @@ def passages(
     store = site.may("see people")
     snapshots = snapshots or Snapshots(store).load(site.config)
     now, held = Now(time.monotonic(), at) if at else site.now(), held_by(site, snapshots, person)
-    answers = []
+    policy_at, answers = doors.policies(site), []
     for rules in [doors.named(site, door)] if door else doors.every(site).values():
         name, there, known = rules.name, now, doors.person_at(site, rules.name, person)
         if doors.box_of(name):
-            snapshot = snapshots.elsewhere(rules, doors.policy_at(site, name), known)
+            snapshot = snapshots.elsewhere(rules, policy_at(name), known)
             there = (
                 now if at else replace(now, local=now.local and now.local.astimezone(doors.zone(site, name)))
             )

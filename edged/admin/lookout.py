@@ -80,12 +80,10 @@ class Lookout:
         )
 
     def doors(self, site: Site) -> list[Door]:
-        fleet = self.fleet(site) or Fleet()
+        fleet, policy_at = self.fleet(site) or Fleet(), doors.policies(site)
         statuses = {None: self.status(site)} | {box.name: box.status for box in fleet.boxes}
         return [
-            _door(
-                name, rules, doors.policy_at(site, name).locked_down(name), statuses.get(doors.box_of(name))
-            )
+            _door(name, rules, policy_at(name).locked_down(name), statuses.get(doors.box_of(name)))
             for name, rules in doors.every(site).items()
         ]
 

@@ -59,12 +59,12 @@ def health(site: Site) -> list[BoxHealth]:
 
 def every_door(site: Site) -> list[FleetDoor]:
     running = {one.box: one.status.doors for one in health(site) if one.online and one.status}
-    member, found = site.store.replica.membership(), []
+    member, policy_at, found = site.store.replica.membership(), doors.policies(site), []
     for name, rules in doors.every(site).items():
         box, _, own = member.full_name(name).partition("/")
         now = running.get(box, {}).get(own)
         state = (now.online, now.stands_open, now.problem) if now else (False, False, None)
-        locked = doors.policy_at(site, name).locked_down(name)
+        locked = policy_at(name).locked_down(name)
         found.append(FleetDoor(f"{box}/{own}", str(rules.requirement), locked, *state))
     return sorted(found, key=lambda one: one.door)
 

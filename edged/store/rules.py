@@ -5,25 +5,20 @@ from datetime import date
 
 from edged.access.policy import Opening, Policy, Rule
 from edged.store.changes import Changes
-from edged.store.signed import SignedRows
+from edged.store.signed import Family, SignedRows
 
 
 class Rules:
     def __init__(self, rows: SignedRows, changes: Changes) -> None:
         self._rows = rows
         self._changes = changes
+        self._last: tuple[Family, Policy] | None = None
 
     def read(self) -> Policy:
-        family = self._rows.read()
-        return Policy(
-            grouped=bool(family.of("grouped")),
-            groups=tuple(family.of("group")),
-            rules=tuple(Rule(**one) for one in family.of("rule").values()),
-            holidays=tuple(map(date.fromisoformat, family.of("holiday"))),
-            openings=tuple(Opening(**one) for one in family.of("opening").values()),
-            in_doubt=not family.whole,
-            restricted=tuple(family.of("restricted")),
-        )
+        family, last = self._rows.read(), self._last
+        if last is None or last[0] is not family:
+            last = self._last = family, _policy(family)
+        return last[1]
 
     def write(self, policy: Policy) -> None:
         """Only the rows that differ are written. In a transaction."""
@@ -35,6 +30,18 @@ class Rules:
             if old.get((kind, name), ()) != body:
                 self._rows.put(kind, name, body)
                 self._changes.note(kind, name)
+
+
+def _policy(family: Family) -> Policy:
+    return Policy(
+        grouped=bool(family.of("grouped")),
+        groups=tuple(family.of("group")),
+        rules=tuple(Rule(**one) for one in family.of("rule").values()),
+        holidays=tuple(map(date.fromisoformat, family.of("holiday"))),
+        openings=tuple(Opening(**one) for one in family.of("opening").values()),
+        in_doubt=not family.whole,
+        restricted=tuple(family.of("restricted")),
+    )
 
 
 def _rows(policy: Policy) -> dict[tuple[str, str], object]:

@@ -11,6 +11,11 @@ from edged.store import crypto
 from edged.store.database import Database
 from edged.store.pacing import Pace, at_once
 
+# Each decision reads every rule, and one long value is fetched far faster than many rows.
+_AS_ONE_VALUE = """
+    SELECT CAST(group_concat(kind || char(31) || name || char(31) || body || char(31) || hex(mac)) AS BLOB)
+    FROM signed WHERE family = ?"""
+
 
 @dataclass(frozen=True)
 class Family:
@@ -65,17 +70,19 @@ class SignedRows:
         self._last: tuple[object, Family] | None = None
 
     def read(self) -> Family:
+        """The same object, for as long as the rows stay the same."""
         with self._db.transaction(write=False):
-            stored, tally = self._stored(), self._db.get(f"tally/{self._family}")
-            if (last := self._last) and last[0] == (stored, tally):  # checked already
+            state = self._db.value(_AS_ONE_VALUE, self._family), self._db.get(f"tally/{self._family}")
+            if (last := self._last) and last[0] == state:  # checked already
                 return last[1]
+            stored = self._stored()
             sound = [row for row in stored if row[3] == self._mac(*row[:3])]
             whole = len(sound) == len(stored) and self._tally.agrees(lambda: [row[3] for row in sound])
         rows: dict[str, dict[str, Any]] = {}
         for kind, name, body, _ in sound:
             rows.setdefault(kind, {})[name] = json.loads(body)
         family = Family(rows, whole)
-        self._last = ((stored, tally), family)
+        self._last = (state, family)
         return family
 
     def put(self, kind: str, name: str, body: object = None) -> None:

@@ -72,8 +72,10 @@ class Replica:
 
     def others(self) -> dict[str, Profile]:
         """The fleet's other boxes, by name."""
-        found = self.register.profiles() if self.joined else {}
-        return {box: one for box, one in found.items() if box != self.membership().box}
+        if not self.joined:
+            return {}
+        own = self.membership().box
+        return {box: one for box, one in self.register.profiles().items() if box != own}
 
     def audit_held_before(self) -> float:
         """No audit row from after this time may be retired."""
