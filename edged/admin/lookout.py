@@ -12,6 +12,7 @@ from typing import Literal
 from edged.access.snapshot import DoorRules
 from edged.admin import alarms, doors, history, readers
 from edged.admin.site import Site
+from edged.domain import names
 from edged.domain.errors import EdgedError
 from edged.store.audit import Filter
 from edged.wire.messages import Alarm
@@ -31,6 +32,21 @@ class Door:
     unconfirmed: bool  # its box has not said that the lock-down holds there
     problem: str | None
     readers: dict[str, ReaderStatus]
+
+    @property
+    def condition(self) -> str:
+        """What matters most about it, in words."""
+        if self.lockdown:
+            return "locking down" if self.unconfirmed else "locked down"
+        if self.state == "connected" and (
+            self.problem or not all(one.ready for one in self.readers.values())
+        ):
+            return "faulty"
+        return self.state.replace("_", " ")
+
+    def found_by(self, text: str) -> bool:
+        """Part of its name, or its whole condition."""
+        return names.key(text) in names.key(self.name) or names.key(text) == self.condition
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The pages. They only read: their forms go to the API."""
 
+import collections
 from dataclasses import fields
 from typing import get_args
 
@@ -46,6 +47,7 @@ public = APIRouter()
 router = APIRouter(dependencies=[Depends(_note_outages)])
 _CHART_DAYS = 28
 _REPORT_ROWS = 100
+_FEW_DOORS = 8  # so many fit a screen, and need no search
 
 
 @public.get("/login")
@@ -54,14 +56,18 @@ def login(request: Request) -> Response:
 
 
 @router.get("/")
-def now(request: Request, site: Here, console: Shared) -> Response:
+def now(request: Request, site: Here, console: Shared, find: str = "") -> Response:
     can, lookout = site.actor.can, console.lookout
+    every = lookout.doors(site)
     return render(
         request,
         "now",
         status=lookout.status(site),
         fleet=lookout.fleet(site),
-        doors=lookout.doors(site),
+        doors=[door for door in every if door.found_by(find)],
+        searchable=bool(find) or len(every) > _FEW_DOORS,
+        conditions=sorted(collections.Counter(door.condition for door in every).items()),
+        find=find,
         all_locked=site.store.policy().locked_down("*"),
         alarms=lookout.alarms(site) if can("handle alarms") else [],
         time=site.wall_clock(),

@@ -180,6 +180,23 @@ def test_a_technician_previews_a_reader_and_sees_no_people(demo, log_in):
     assert {"Preview: palm1 (by technician)", "Checks run (by technician)"} <= acts
 
 
+def test_doors_are_found_by_name_and_by_condition(demo, log_in):
+    page = log_in("viewer")
+    names = page.get_by_role("region", name="Doors").get_by_role("heading")
+    page.goto("/?find=nowhere")
+    expect(page.get_by_text("No door matches.")).to_be_visible()
+    page.get_by_label("Find a door").fill("LOB")
+    expect(names).to_contain_text(["lobby"])
+    expect(names).to_have_count(1)
+    demo.api.put("/doors/front/lockdown").raise_for_status()
+    try:
+        page.get_by_role("link", name="1 locked down").click()
+        expect(names).to_contain_text(["front"])
+        expect(names).to_have_count(1)
+    finally:
+        demo.api.delete("/doors/front/lockdown")
+
+
 def test_no_page_is_wider_than_a_phone(demo, log_in):
     page, person = log_in("admin"), demo.api.get("/people").json()["items"][0]["id"]
     page.set_viewport_size({"width": 360, "height": 740})
