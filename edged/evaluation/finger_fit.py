@@ -9,7 +9,8 @@ from edged.evaluation.finger_risk import proof
 from edged.evaluation.finger_sets import EXTRACTOR, Rows, Sets, made, tuning
 from edged.evaluation.harder import harder, only_tip, uncoached
 from edged.evaluation.metrics import Floats
-from edged.traits.finger.compare import GLANCE_CELLS, align, glance
+from edged.traits.finger.compare import align
+from edged.traits.finger.glance import glance
 from edged.traits.finger.template import unpack
 from edged.traits.finger.weights import Evidence, Glance
 
@@ -30,7 +31,7 @@ def fit(sets: Sets) -> Rows:
         ]
         for (key, reference), (other, probe) in itertools.combinations(prints, 2):
             if aligned := align(reference, probe):
-                glances.append(glance(reference, probe, aligned.pairing, GLANCE_CELLS)[0])
+                glances.append(glance(reference, probe, aligned.pairing))
                 evidence.append(aligned.evidence)
                 mated.append(key == other)
     yield "pairs", f"{sum(mated)} genuine of {len(mated)}"

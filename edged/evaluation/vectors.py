@@ -24,7 +24,7 @@ HOT: tuple[Any, ...] = (
     postings._refine,
     descriptors.likeness,
     sketch._glances,
-    finger_compare._best_pairing,
+    finger_compare._best_alignment,
     glance.nearest,
     glance.quick_fits,
     compare._agreements,

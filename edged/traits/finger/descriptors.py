@@ -1,5 +1,7 @@
 """Each minutia's surroundings in 320 bits: the ridge flow on rings round it (Tico and Kuosmanen, 2003)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,15 +16,20 @@ Words = NDArray[np.uint64]
 """[word, minutia]. Each of the 64 points has one bit in each word. In word 0 it says that the point is on
 the finger; in the others, that the flow there turns further from the minutia's own than one of `CUTS`."""
 
+
+def ring_points(rings: Sequence[tuple[int, int]]) -> NDArray[np.complex128]:
+    """Places round a minutia, in pixels, from each ring's radius and count of points."""
+    return np.concatenate(
+        [
+            radius * np.exp(2j * np.pi * (np.arange(count) + ring / 2) / count)
+            for ring, (radius, count) in enumerate(rings)
+        ]
+    )
+
+
 WORDS = 5
 CUTS = (-0.5, -0.14, 0.14, 0.5)  # radians
-_RINGS = ((18, 8), (36, 12), (55, 14), (75, 14), (95, 16))  # radius in pixels, points
-POINTS = np.concatenate(
-    [
-        radius * np.exp(2j * np.pi * (np.arange(count) + ring / 2) / count)
-        for ring, (radius, count) in enumerate(_RINGS)
-    ]
-)
+POINTS = ring_points(((18, 8), (36, 12), (55, 14), (75, 14), (95, 16)))
 _ACROSS, _DOWN = (POINTS.real / CELL).astype(np.float32), (POINTS.imag / CELL).astype(np.float32)
 _LIMITS = np.rint((np.array(CUTS) / np.pi + 0.5) * 2**16).astype(np.int64)
 PRIOR = 10  # so many points that say nothing are added to each comparison, so that few points say little

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from edged.host.jit import kernel
-from edged.traits.finger.compare import Alignment, align, trust_at
+from edged.traits.finger.compare import Alignment, align
 from edged.traits.finger.descriptors import Cells, describe
 from edged.traits.finger.flow import CELL
+from edged.traits.finger.glance import trust_at
 from edged.traits.finger.pairing import Pairing, node, unwarp, warp
 from edged.traits.finger.template import Print, trusted_mm2
 from edged.traits.finger.texture import WAVES

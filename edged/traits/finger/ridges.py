@@ -16,7 +16,7 @@ STEP = CELL // 2  # pixels between the samples of the wave
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 
 # Tuned on the tuning fingers of the harder set.
-_USUAL_PERIOD = 9.0
+USUAL_PERIOD = 9.0
 _FILTERS = ((0.35, 5.0), (0.33, 4.5))  # of each pass: the width in periods, and the length in pixels
 _LEAST_FLOW, _LEAST_WAVE = 0.02, 0.26
 _FAINT = 0.25  # below this share of the finger's contrast, ridges are taken for what an earlier touch left
@@ -40,7 +40,7 @@ def ridge_wave(band: Band, flow: Floats) -> Ridges:
     direction = F(np.pi / 2) + np.arctan2(-flow[..., 1], -flow[..., 0]) * F(0.5)
     normal = np.array([np.cos(direction), np.sin(direction)])
     wanted = length(flow)[..., 0] > _LEAST_FLOW
-    frequency: Floats = np.full(shape, 2 * np.pi / _USUAL_PERIOD, np.float32)
+    frequency: Floats = np.full(shape, 2 * np.pi / USUAL_PERIOD, np.float32)
     for width, reach in _FILTERS:
         wave = steered.steer(band.detail, direction, F(2 * np.pi) / frequency, wanted, STEP, width, reach)
         frequency = _measured(wave, normal, frequency)
@@ -72,7 +72,7 @@ def _measured(wave: Floats, normal: Floats, frequency: Floats) -> Floats:
     """The frequency, in radians a pixel, corrected by how far the wave's phase runs ahead of it."""
     slip, weight = _slips(wave, _links(normal, frequency), normal)
     total = frequency * weight + slip
-    mean = (total.sum() + 2 * np.pi / _USUAL_PERIOD) / (weight.sum() + 1)
+    mean = (total.sum() + 2 * np.pi / USUAL_PERIOD) / (weight.sum() + 1)
     measured = (blur(total, 4.0) + 0.01 * mean) / (blur(weight, 4.0) + 0.01)
     return np.asarray(measured.clip(0.4, 1.2), np.float32)
 

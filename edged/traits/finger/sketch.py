@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from edged.host.jit import kernel
 from edged.traits.base import Template
-from edged.traits.finger.compare import GLANCE_CELLS, glance_score, screen
+from edged.traits.finger.compare import screen
 from edged.traits.finger.descriptors import Cells, describe, likeness
 from edged.traits.finger.edges import ENDS, reference_edges
+from edged.traits.finger.glance import GLANCE_CELLS, glance_score
 from edged.traits.finger.mosaic import mosaics
 from edged.traits.finger.pairing import grow
 from edged.traits.finger.postings import Hits, meetings

@@ -5,7 +5,6 @@ out. Between strangers it spins round every minutia that only one of them has.
 """
 
 import numpy as np
-from numba import int64
 
 from edged.host.jit import kernel
 from edged.traits.finger.descriptors import Cells
@@ -17,8 +16,6 @@ from edged.transforms.steered import PERIODS
 F = np.float32
 MARGIN = 5  # of empty cells before each row and round each plane of the offsets, for smoothing
 _DOUBT = 6.0  # cells that are added to each pool and agree with nothing, so that a scrap is never steady
-# A cell is fully curved when its flow differs by this much, in all, from that of four cells so far away.
-_FULL_BEND_DEG, _BEND_CELLS = 56.0, 3
 
 _VECTORS = (np.exp(1j * (np.arange(64)[:, None] + 0.5) * np.pi / 64) * 2 * np.pi / PERIODS).ravel()
 WAVES = np.column_stack([_VECTORS.real, _VECTORS.imag, abs(_VECTORS) ** -1]).astype(np.float32)
@@ -106,28 +103,3 @@ def steadiness(around: Floats) -> Floats:
         steady = size / ((pool[0, p] + F(_DOUBT)) * (pool[0, p] + F(_DOUBT)))
         out[p] = steady * steady
     return out.reshape(around.shape[1:])
-
-
-@kernel
-def areas(reference: Cells, trust: Floats, steady: Floats) -> tuple[F, F, F]:
-    """In trusted cells: the steady overlap, the curved overlap, and the overlap that is both.
-
-    Straight ridges and broad arcs lie alike on anyone's finger, so they are told apart from curved ones.
-    """
-    rows, columns = reference.shape
-    steady_area = curved_area = both = F(0)
-    for row in range(rows):
-        for column in range(columns):
-            weight = trust[row + MARGIN, column + MARGIN]
-            if weight == 0:
-                continue
-            own, bend = int64(reference[row, column] >> 10), 0
-            for down, across in ((-_BEND_CELLS, 0), (_BEND_CELLS, 0), (0, -_BEND_CELLS), (0, _BEND_CELLS)):
-                v, u = row + down, column + across
-                if 0 <= v < rows and 0 <= u < columns and reference[v, u] > 0:
-                    bend += abs(((int64(reference[v, u] >> 10) - own + 32) & 63) - 32)
-            curved = weight * min(F(bend) * F(180 / 64 / _FULL_BEND_DEG), F(1))
-            steady_area += weight * steady[row + MARGIN, column + MARGIN]
-            curved_area += curved
-            both += curved * steady[row + MARGIN, column + MARGIN]
-    return steady_area, curved_area, both

@@ -22,19 +22,21 @@ class Glance(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What the best alignment says. Each area counts only as far as paired minutiae bear it out."""
+    """What an alignment says. Areas and grains count only as far as paired minutiae bear them out."""
 
     gain: Term
     pairs: Term
-    steady_pairs: Term  # those round which the two waves keep in step
-    uneven_pairs: Term  # how much the two minutiae of each pair differ in quality
-    parallel_pairs: Term  # how many point one way, as they do on anyone's plain arcs
-    unpaired: Term
+    curved_pairs: Term  # those on curved ridges round which the two waves keep in step
+    clear_unpaired: Term  # minutiae that are clear in one print, where the other is clear and has none
+    mutual_unpaired: Term  # in whichever print has fewer, since damage adds minutiae to one print only
     chances: Term  # the log of how many ways there are to pair by accident, over the usual number
+    scale: Term  # how much the warp enlarges or shrinks
+    clear_area: Term
+    flow: Term
     period: Term
     steady_area: Term  # in which the two waves keep in step
-    curved_area: Term
-    steady_curves: Term  # the area that is both
+    crowding: Term  # how well the two grains agree in the spacing of the ridges
+    lean: Term  # and in their direction
 
 
 # Logistic fits on the tuning fingers, made harder, uncoached and cut to their tips.
@@ -50,15 +52,18 @@ AT_A_GLANCE = Glance(
     phase=0.00676,
 )
 IN_THE_SCORE = Evidence(
-    gain=0.0128,
-    pairs=0.519,
-    steady_pairs=2.43,
-    uneven_pairs=-0.287,
-    parallel_pairs=-0.109,
-    unpaired=-1.13,
-    chances=-0.484,
-    period=-0.0413,
-    steady_area=0.0333,
-    curved_area=0.00389,
-    steady_curves=0.0236,
+    gain=0.0488,
+    pairs=0.285,
+    curved_pairs=5.26,
+    clear_unpaired=-1.48,
+    mutual_unpaired=-0.566,
+    chances=-1.25,
+    scale=-6.9,
+    clear_area=-0.0051,
+    flow=0.0085,
+    period=-0.0644,
+    steady_area=0.0128,
+    crowding=0.466,
+    lean=0.0825,
 )
+OFFSET = -3.0  # brings strangers' scores under the line of `risk`

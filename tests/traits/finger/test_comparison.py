@@ -4,7 +4,7 @@ import pytest
 
 from edged.evaluation import harder
 from edged.evaluation.finger_sets import read_set, scanned
-from edged.traits.finger import descriptors, pairing, texture
+from edged.traits.finger import descriptors, evidence, pairing, texture
 from edged.traits.finger.compare import align, compare
 from edged.traits.finger.seeds import seeds
 from edged.traits.finger.template import pack, unpack
@@ -76,15 +76,24 @@ def test_pooling_and_steadiness_agree_with_numpy():
     assert np.allclose(inner, steady**2, rtol=1e-3)
 
 
-def test_areas_agree_with_numpy():
-    rng, cells = np.random.default_rng(0), unpack(touch(0, 0)).cells
-    trust, steady = rng.random((2, *cells.shape), np.float32) * (cells > 0)
+def test_overlap_agrees_with_numpy():
+    trust, steady = np.random.default_rng(0).random((2, 12, 11), np.float32)
+    down, across = np.indices((13, 12)) * 6
+    warp = (across + 1j * down) * 0.9 * np.exp(2j)
+    planes = (np.pad(plane, texture.MARGIN) for plane in (trust, steady))
+    found = evidence.overlap(np.array([warp.real, warp.imag], np.float32), *planes)
+    assert np.allclose(found, [(trust**2).sum(), (trust * steady).sum(), -np.log(0.9)], rtol=0.01)
+
+
+def test_curvature_agrees_with_numpy():
+    cells = unpack(touch(0, 0)).cells
     wide = np.pad(cells, 3).astype(int)
     around = np.array([np.roll(wide, shift, axis)[3:-3, 3:-3] for shift in (-3, 3) for axis in (0, 1)])
     bend_deg = (abs(((around >> 10) - (cells >> 10) + 32) % 64 - 32) * (around > 0)).sum(axis=0) * 180 / 64
-    curved = trust * np.minimum(bend_deg / texture._FULL_BEND_DEG, 1)
-    found = texture.areas(cells, *(np.pad(plane, texture.MARGIN) for plane in (trust, steady)))
-    assert np.allclose(found, [(trust * steady).sum(), curved.sum(), (curved * steady).sum()], rtol=1e-3)
+    found = [
+        evidence.curvature(cells, np.float32(6 * x), np.float32(6 * y)) for y, x in np.ndindex(cells.shape)
+    ]
+    assert np.allclose(found, (np.minimum(bend_deg / evidence._FULL_BEND_DEG, 1) * (cells > 0)).ravel())
 
 
 def test_straight_ridges_that_share_three_minutiae_by_chance_open_no_door():
