@@ -9,13 +9,13 @@ from edged.evaluation.finger_risk import proof
 from edged.evaluation.finger_sets import EXTRACTOR, Rows, Sets, made, tuning
 from edged.evaluation.harder import harder, only_tip, uncoached
 from edged.evaluation.metrics import Floats
-from edged.traits.finger.compare import align
+from edged.traits.finger.compare import align, screen
 from edged.traits.finger.glance import glance
 from edged.traits.finger.template import unpack
 from edged.traits.finger.weights import Evidence, Glance
 
-_RECIPES = (harder, harder, uncoached, only_tip)  # each with a seed of its own
-_IMPOSTOR_SHARE = 0.75  # of the loss: a wrong grant is the worse fault
+_RECIPES = (*[harder] * 5, uncoached, uncoached, only_tip)  # each with a seed of its own
+_IMPOSTOR_SHARE = 0.9  # of the loss: a wrong grant is the worse fault
 _RIDGE, _STEPS = 1e-5, 25
 
 
@@ -30,8 +30,9 @@ def fit(sets: Sets) -> Rows:
             if found.template
         ]
         for (key, reference), (other, probe) in itertools.combinations(prints, 2):
-            if aligned := align(reference, probe):
-                glances.append(glance(reference, probe, aligned.pairing))
+            aligned, (screened, _) = align(reference, probe), screen(reference, probe)
+            if aligned and screened:
+                glances.append(glance(reference, probe, screened))
                 evidence.append(aligned.evidence)
                 mated.append(key == other)
     yield "pairs", f"{sum(mated)} genuine of {len(mated)}"

@@ -21,10 +21,18 @@ PERIODS = np.geomspace(5.5, 15.0, 16)
 """The periods, in pixels, to which a steered filter can be tuned."""
 
 
-def energies(band: Floats, directions: int, half_width_deg: float, step: int) -> Floats:
-    """The energy in cos² wedges round a period of 9 pixels, [row, column, direction], every `step` pixels.
+def energies(
+    band: Floats,
+    directions: int,
+    half_width_deg: float,
+    periods: tuple[float, ...],
+    octaves: float,
+    step: int,
+) -> Floats:
+    """The energy in cos² wedges, [period, direction, row, column], every `step` pixels.
 
-    Each wedge is folded into a spectrum `step` times smaller, so its inverse transform costs little.
+    A wedge reaches `octaves` to either side of its period. Each is folded into a spectrum `step` times
+    smaller, so its inverse transform costs little.
     """
     rows, columns = (-(-side // step) for side in band.shape)
     # Few sizes, all quick to transform, with room so that opposite edges do not meet.
@@ -32,12 +40,15 @@ def energies(band: Floats, directions: int, half_width_deg: float, step: int) ->
     padded = np.zeros((small[0] * step, small[1] * step), np.float32)
     padded[: band.shape[0], : band.shape[1]] = band
     spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64).ravel()
-    folded = np.zeros((directions, *small, 2), np.float32)
-    _fold(spectrum, *_wedges(small, step, directions, half_width_deg), folded.view(np.complex64).ravel())
-    for wedge in folded:
-        cv2.dft(wedge, wedge, cv2.DFT_INVERSE)
-    size = np.abs(folded.view(np.complex64)[:, :rows, :columns, 0])
-    return np.ascontiguousarray((size * size).transpose(1, 2, 0))
+    out = np.empty((len(periods), directions, rows, columns), np.float32)
+    for period, sizes in zip(periods, out, strict=True):
+        folded = np.zeros((directions, *small, 2), np.float32)
+        terms = _wedges(small, step, directions, half_width_deg, period, octaves)
+        _fold(spectrum, *terms, folded.view(np.complex64).ravel())
+        for wedge in folded:
+            cv2.dft(wedge, wedge, cv2.DFT_INVERSE)
+        np.abs(folded.view(np.complex64)[:, :rows, :columns, 0], out=sizes)
+    return np.square(out, out=out)
 
 
 def steer(
@@ -67,15 +78,15 @@ def period_index(period: Floats) -> NDArray[np.int32]:
     return index
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=16)
 def _wedges(
-    small: tuple[int, int], step: int, directions: int, half_width_deg: float
+    small: tuple[int, int], step: int, directions: int, half_width_deg: float, period: float, reach: float
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]:
     """For each term of the folding: its place in the spectrum, its place in the wedges, and its gain."""
     down, across = np.meshgrid(*(np.fft.fftfreq(side * step) for side in small), indexing="ij")
-    octaves = np.log2(np.hypot(down, across).ravel() * 9.0 + 1e-9)
-    ring = np.flatnonzero(np.abs(octaves) < 1.1)
-    radial = np.cos(octaves[ring] * (np.pi / 2.2)) * 2 / down.size
+    octaves = np.log2(np.hypot(down, across).ravel() * period + 1e-9)
+    ring = np.flatnonzero(np.abs(octaves) < reach)
+    radial = np.cos(octaves[ring] * (np.pi / 2 / reach)) * 2 / down.size
     row, column = np.divmod(ring, down.shape[1])
     turn = (
         np.arctan2(down.flat[ring], across.flat[ring]) - np.arange(directions)[:, None] * np.pi / directions
@@ -126,6 +137,8 @@ def _steer(padded: Floats, bank: Floats, chosen: NDArray[np.int32], step: int) -
     height = (rows - 1) * step + _SPAN
     strip = np.empty(height * _SPAN, np.float32)
     for column in range(columns):
+        if chosen[:, column].max() < 0:
+            continue
         for y in range(height):
             source, target = padded[y, column * step :], strip[y * _SPAN :]
             for x in range(_SPAN):

@@ -7,14 +7,15 @@ from edged.transforms import steered
 def test_energies_are_those_of_whole_wedges_sampled():
     band = np.random.default_rng(0).normal(size=(70, 81)).astype(np.float32)
     down, across = np.meshgrid(np.fft.fftfreq(96), np.fft.fftfreq(96), indexing="ij")
-    radial = np.cos(np.log2(9 * np.hypot(down, across) + 1e-9).clip(-1.1, 1.1) * np.pi / 2.2)
-    found = steered.energies(band, 8, 30.0, 6)
-    assert found.shape == (12, 14, 8)
-    for direction in range(8):
+    periods = (7.5, 11.5)
+    found = steered.energies(band, 8, 30.0, periods, 0.8, 6)
+    assert found.shape == (2, 8, 12, 14)
+    for scale, direction in np.ndindex(2, 8):
+        radial = np.cos(np.log2(periods[scale] * np.hypot(down, across) + 1e-9).clip(-0.8, 0.8) * np.pi / 1.6)
         away = np.abs(np.angle((across + 1j * down) * np.exp(-1j * direction * np.pi / 8)))
         gain = 2 * radial * np.cos(np.minimum(away / np.radians(30), 1) * np.pi / 2) ** 2
         wave = np.fft.ifft2(np.fft.fft2(band, (96, 96)) * gain)[:70:6, :81:6]
-        assert np.allclose(found[..., direction], np.abs(wave) ** 2, atol=1e-5)
+        assert np.allclose(found[scale, direction], np.abs(wave) ** 2, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(6))

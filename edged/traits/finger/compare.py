@@ -41,10 +41,10 @@ def compare(reference: Print, probe: Print) -> float:
     return found.score if found else 0.0
 
 
-def screen(reference: Print, probe: Print) -> float:
-    """A glance at the first few alignments: enough to rank a shortlist, and it needs only a rough print."""
+def screen(reference: Print, probe: Print) -> tuple[Pairing | None, float]:
+    """The best of the first few alignments, and its glance. A rough print is enough for it."""
     like = likeness(reference.descriptors, probe.descriptors)
-    return float(_screening(reference, probe, like)) if like.size else -np.inf
+    return _screening(reference, probe, like) if like.size else (None, -np.inf)
 
 
 def align(reference: Print, probe: Print) -> Alignment | None:
@@ -54,9 +54,10 @@ def align(reference: Print, probe: Print) -> Alignment | None:
 
 
 @kernel
-def _screening(reference: Print, probe: Print, like: Floats) -> F:
-    glances = _pairings(reference, probe, like, int64(_SCREENED), int64(1))[1]
-    return F(glances[_largest(glances)])
+def _screening(reference: Print, probe: Print, like: Floats) -> tuple[Pairing, float]:
+    grown, glances = _pairings(reference, probe, like, int64(_SCREENED), int64(1))
+    best = _largest(glances)
+    return grown[best], glances[best]
 
 
 @kernel

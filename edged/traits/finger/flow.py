@@ -1,6 +1,6 @@
 """Which way the ridges run, read from the directional sub-bands."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,10 +14,24 @@ CELL = 6  # pixels between the samples of a flow
 CELL_MM2 = (CELL * 25.4 / 500) ** 2
 TOUCH_MM2 = 200.0  # of a full, flat touch
 
-# Tuned on the tuning fingers of the harder set.
-_NEAR, _AROUND = 0.8, 2.8  # deviations of blurs, in cells
-_CONFORMITY, _FILLING = 3.0, 0.15  # how much the surroundings weigh on the votes, and on the result
+
+class _Round(NamedTuple):
+    """One vote of the sub-bands, and what it passes on to the next."""
+
+    power: float  # to which each sub-band's energy is raised
+    steepness: float  # of a cell's confidence, against the log of its chosen energy
+    midpoint: float  # the log of the energy that earns half confidence
+    pull: float  # of the surroundings on the next vote, in log odds, where none of them is confident
+    slack: float  # how much of that pull is gone where all of them are
+
+
+# Tuned on the tuning fingers, as taken, dry and wet, against the flow that their other touches agree on.
+# The first slack is lower than that would have it, so that a few bold creases still lose.
 _DIRECTIONS, _HALF_WIDTH_DEG = 12, 26.0
+_PERIODS, _OCTAVES, _COARSE_WEIGHT = (7.5, 11.5), 0.8, 1.43
+_NEAR, _AROUND = 1.0, 3.1  # deviations of blurs, in cells
+_ROUNDS = (_Round(9.9, 4.6, -0.76, 11.6, 8.0), _Round(4.1, 0.81, -3.7, 7.9, 4.0))
+_LAST_POWER, _NOISE, _DOUBT = 1.37, 0.01, 0.03
 
 _ANGLES = 2 * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS
 _DOUBLED = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
@@ -37,20 +51,37 @@ def length(vectors: Floats) -> Floats:
 def ridge_flow(detail: Floats, observe: Observer) -> Floats:
     """[row, column, (x, y)] of cells: vectors at twice the angle across the ridges, long where that is clear.
 
-    Each sub-band votes for its own direction. Creases and scars are lines too, but fall in other sub-bands
-    than the ridges that they cross, so the votes are weighed again by how well they suit their surroundings.
+    Each sub-band votes for its own direction. Creases, dots and blots have energy too, so where the ridges
+    are weak the vote is taken again, drawn towards the flow of the confident cells around.
     """
-    energy = steered.energies(detail, _DIRECTIONS, _HALF_WIDTH_DEG, CELL)
-    observe("sub-bands", energy.transpose(2, 0, 1))
-    votes = np.square(blur(energy, _NEAR))
-    flow = _resultant(votes)
-    for _ in range(2):
-        around = blur(flow, _AROUND) / (blur(length(flow), _AROUND)[..., None] + 1e-9)
-        suits = (around.reshape(-1, 2) @ _DOUBLED.T).reshape(votes.shape) - length(around)
-        flow = _resultant(votes * np.exp(_CONFORMITY * suits))
-    return blur(flow, _NEAR) + _FILLING * blur(flow, _AROUND)
+    fine, coarse = steered.energies(detail, _DIRECTIONS, _HALF_WIDTH_DEG, _PERIODS, _OCTAVES, CELL)
+    energy = fine + _COARSE_WEIGHT * coarse
+    observe("sub-bands", energy)
+    shape = energy.shape[1:]
+    logs = np.log(np.array([_spread(plane, _NEAR) for plane in energy]).reshape(_DIRECTIONS, -1) + _NOISE)
+    below_best = logs - logs.max(axis=0)
+    prior: Floats | float = 0.0
+    for one in _ROUNDS:
+        flow, chosen = _vote(one.power * below_best + prior, logs)
+        confidence = 1 / (1 + np.exp(one.steepness * (one.midpoint - chosen)))
+        x, y, share = (_spread(plane.reshape(shape), _AROUND) for plane in (*(flow * confidence), confidence))
+        prior = _DOUBLED @ (np.array([x, y]) * (one.pull / (share + _DOUBT) - one.slack)).reshape(2, -1)
+    flow, chosen = _vote(_LAST_POWER * below_best + prior, logs)
+    vectors = np.dstack([_spread(plane.reshape(shape), _NEAR) for plane in flow])
+    swing = np.sqrt(np.maximum(np.exp(chosen) - _NOISE, 0)).reshape(*shape, 1)
+    return np.asarray(vectors * (0.5 * swing / (length(vectors) + 1e-9)), np.float32)
 
 
-def _resultant(votes: Floats) -> Floats:
-    total = (votes.reshape(-1, _DIRECTIONS) @ _DOUBLED).reshape(*votes.shape[:2], 2)
-    return np.asarray(total / (np.sqrt(length(total)) + 1e-6), np.float32)
+def _vote(log_odds: Floats, logs: Floats) -> tuple[Floats, Floats]:
+    """Both are [direction, cell]. Gives the mean doubled direction [(x, y), cell], and the mean of logs."""
+    odds = np.exp(np.maximum(log_odds, -40))  # smaller odds would be denormal, and slow
+    total = odds.sum(axis=0)
+    return _DOUBLED.T @ odds / total, np.einsum("dc,dc->c", odds, logs) / total
+
+
+def _spread(plane: Floats, sigma: float) -> Floats:
+    """A blur that takes nothing to lie beyond the picture, where a mirror would show ridges turned."""
+    side = 2 * round(2.5 * sigma) + 1
+    return np.asarray(
+        cv2.GaussianBlur(plane, (side, side), sigma, borderType=cv2.BORDER_CONSTANT), np.float32
+    )

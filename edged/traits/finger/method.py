@@ -23,7 +23,7 @@ _LEAST_SIDE_PX = 32
 
 class FingerExtractor:
     name = "finger-minutiae"
-    version = 4
+    version = 5
     trait: Trait = "finger"
 
     def __init__(self, flow: Callable[[Floats, Observer], Floats] = ridge_flow) -> None:

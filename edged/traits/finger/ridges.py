@@ -17,7 +17,7 @@ _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 
 # Tuned on the tuning fingers of the harder set.
 USUAL_PERIOD = 9.0
-_FILTERS = ((0.35, 5.0), (0.33, 4.5))  # of each pass: the width in periods, and the length in pixels
+_SURVEY, _FILTER = (0.35, 5.0), (0.33, 4.5)  # of each pass: the width in periods, and the length in pixels
 _LEAST_FLOW, _LEAST_WAVE = 0.02, 0.26
 _FAINT = 0.25  # below this share of the finger's contrast, ridges are taken for what an earlier touch left
 _SIDEWAYS, _ROUNDS = 0.25, 3  # of `_relax`
@@ -41,9 +41,11 @@ def ridge_wave(band: Band, flow: Floats) -> Ridges:
     normal = np.array([np.cos(direction), np.sin(direction)])
     wanted = length(flow)[..., 0] > _LEAST_FLOW
     frequency: Floats = np.full(shape, 2 * np.pi / USUAL_PERIOD, np.float32)
-    for width, reach in _FILTERS:
-        wave = steered.steer(band.detail, direction, F(2 * np.pi) / frequency, wanted, STEP, width, reach)
-        frequency = _measured(wave, normal, frequency)
+    # The period changes slowly, so one square of four samples in each sixteen is enough to measure it.
+    squares = wanted & (np.arange(shape[0])[:, None] % 4 < 2) & (np.arange(shape[1]) % 4 < 2)
+    for samples, window, density in (squares, _SURVEY, 1 / 8), (wanted, _FILTER, 1.0):
+        wave = steered.steer(band.detail, direction, F(2 * np.pi) / frequency, samples, STEP, *window)
+        frequency = _measured(wave, normal, frequency, density)
     real, imaginary = _relax(wave, _links(normal, frequency), normal)
     quality = _quality(blur(np.sqrt(real * real + imaginary * imaginary), 2.0), _finer(band.contrast, shape))
     return Ridges(direction, F(2 * np.pi) / frequency, np.arctan2(imaginary, real), quality)
@@ -68,12 +70,15 @@ def _quality(strength: Floats, contrast: Floats) -> Floats:
     return np.asarray(strength * finger, np.float32)
 
 
-def _measured(wave: Floats, normal: Floats, frequency: Floats) -> Floats:
-    """The frequency, in radians a pixel, corrected by how far the wave's phase runs ahead of it."""
+def _measured(wave: Floats, normal: Floats, frequency: Floats, density: float) -> Floats:
+    """The frequency, in radians a pixel, corrected by how far the wave's phase runs ahead of it.
+
+    `density` is the share of the links between neighbours that have a sample at both ends.
+    """
     slip, weight = _slips(wave, _links(normal, frequency), normal)
     total = frequency * weight + slip
-    mean = (total.sum() + 2 * np.pi / USUAL_PERIOD) / (weight.sum() + 1)
-    measured = (blur(total, 4.0) + 0.01 * mean) / (blur(weight, 4.0) + 0.01)
+    mean = (total.sum() + density * 2 * np.pi / USUAL_PERIOD) / (weight.sum() + density)
+    measured = (blur(total, 4.0) + 0.01 * density * mean) / (blur(weight, 4.0) + 0.01 * density)
     return np.asarray(measured.clip(0.4, 1.2), np.float32)
 
 

@@ -64,7 +64,7 @@ def glances(roughs: Sequence[bytes], seeds: Hits, probe: Print) -> Floats:
 
 def screening(rough: bytes, probe: Print) -> float:
     """As a glance, but from several seeds of its own. It takes ten times as long."""
-    return screen(_restored(np.frombuffer(rough, np.uint8)), probe)
+    return screen(_restored(np.frombuffer(rough, np.uint8)), probe)[1]
 
 
 @kernel

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,11 @@ def test_each_spiral_is_one_minutia_with_its_sense(angle):
         nearest = found[:, np.hypot(found[0] - x, found[1] - y).argmin()]
         assert np.hypot(nearest[0] - x, nearest[1] - y) < 5
         assert turn_between(nearest[2], angle - sense * np.pi / 2) < 0.35
+
+
+def test_a_spiral_is_found_once_wherever_it_lies_between_the_samples():
+    for angle, shift in itertools.product((0, 0.5, 1.3), np.arange(0, 3, 0.1)):
+        assert ranked_minutiae(ridges_of(drawn(angle, 9, [(120 + shift, 121, 1)]))).shape[1] == 1
 
 
 def test_wave_kernels_agree_with_numpy():
