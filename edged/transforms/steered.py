@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from edged.host.jit import kernel
 from edged.transforms.directional import Floats
 
-Waves = NDArray[np.complex64]
-_SPAN = 24  # a steered filter's side: a whole number of vectors
+_SPAN = 20  # a steered filter's side: its square is a whole number of vectors
 _TURNS = 48
 PERIODS = np.geomspace(5.5, 15.0, 16)
 """The periods, in pixels, to which a steered filter can be tuned."""
@@ -39,12 +38,13 @@ def energies(
     small = (-(-(rows + 2) // 16) * 16, -(-(columns + 2) // 16) * 16)
     padded = np.zeros((small[0] * step, small[1] * step), np.float32)
     padded[: band.shape[0], : band.shape[1]] = band
-    spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64).ravel()
+    spectrum = np.asarray(cv2.dft(padded, padded), np.float32).ravel()
     out = np.empty((len(periods), directions, rows, columns), np.float32)
+    folded = np.empty((directions, *small, 2), np.float32)
     for period, sizes in zip(periods, out, strict=True):
-        folded = np.zeros((directions, *small, 2), np.float32)
+        folded.fill(0)
         terms = _wedges(small, step, directions, half_width_deg, period, octaves)
-        _fold(spectrum, *terms, folded.view(np.complex64).ravel())
+        _fold(spectrum, *terms, folded.reshape(-1, 2))
         for wedge in folded:
             cv2.dft(wedge, wedge, cv2.DFT_INVERSE)
         np.abs(folded.view(np.complex64)[:, :rows, :columns, 0], out=sizes)
@@ -82,7 +82,10 @@ def period_index(period: Floats) -> NDArray[np.int32]:
 def _wedges(
     small: tuple[int, int], step: int, directions: int, half_width_deg: float, period: float, reach: float
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], Floats]:
-    """For each term of the folding: its place in the spectrum, its place in the wedges, and its gain."""
+    """For each term of the folding: its places in the spectrum, its place in the wedges, and its gains.
+
+    OpenCV packs a real picture's spectrum: only half is kept, and the first column's half runs downwards.
+    """
     down, across = np.meshgrid(*(np.fft.fftfreq(side * step) for side in small), indexing="ij")
     octaves = np.log2(np.hypot(down, across).ravel() * period + 1e-9)
     ring = np.flatnonzero(np.abs(octaves) < reach)
@@ -95,7 +98,14 @@ def _wedges(
     wedge, term = np.nonzero(away < 1)
     target = (wedge * small[0] + row[term] % small[0]) * small[1] + column[term] % small[1]
     gain = radial[term] * np.cos(away[wedge, term] * np.pi / 2) ** 2
-    return ring[term].astype(np.uint32), target.astype(np.uint32), gain.astype(np.float32)
+    height, width = down.shape
+    mirrored = np.where(column == 0, row > height // 2, column > width // 2)
+    v, u = np.where(mirrored, (-row % height, -column % width), (row, column))
+    source = np.where(
+        u == 0, ((2 * v - 1) * width, 2 * v * width), (v * width + 2 * u - 1, v * width + 2 * u)
+    )
+    gains = np.column_stack([gain, np.where(mirrored[term], -gain, gain)])
+    return source.T[term].astype(np.uint32, order="C"), target.astype(np.uint32), gains.astype(np.float32)
 
 
 @functools.cache
@@ -119,11 +129,12 @@ def _bank(across: float, along: float) -> Floats:
 
 @kernel
 def _fold(
-    spectrum: Waves, source: NDArray[np.uint32], target: NDArray[np.uint32], gain: Floats, out: Waves
+    spectrum: Floats, source: NDArray[np.uint32], target: NDArray[np.uint32], gains: Floats, out: Floats
 ) -> None:
-    """All are flat."""
-    for term in range(len(gain)):
-        out[target[term]] += spectrum[source[term]] * gain[term]
+    """source and gains are [term, (real, imaginary)], and out is [flat place, (real, imaginary)]."""
+    for term in range(len(target)):
+        out[target[term], 0] += spectrum[source[term, 0]] * gains[term, 0]
+        out[target[term], 1] += spectrum[source[term, 1]] * gains[term, 1]
 
 
 @kernel

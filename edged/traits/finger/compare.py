@@ -24,6 +24,7 @@ _RETRIES, _HEAVY_STRETCH = 2, 2.0  # the best alignments are grown again, allowi
 _CONVINCING = 25.0  # a glance that ends the search for a better alignment
 _SPENT = 0.3  # what is left of a seed's support once another seed has paired it
 _FINALISTS, _CLOSE = 3, 3.0  # so many alignments are weighed in full, if their glances are this near the best
+_HOPELESS = -4.0  # if the first of them scores less, the others are not weighed
 
 _WEIGHTS = np.array(IN_THE_SCORE, np.float32)
 
@@ -80,6 +81,8 @@ def _best_alignment(reference: Print, probe: Print, like: Floats) -> Alignment:
             score += _WEIGHTS[term] * F(evidence[term])
         scores[finalist] = score
         finalists.append(Alignment(np.float64(score), evidence, grown[chosen], places))
+        if scores[0] < _HOPELESS:
+            break
     return finalists[_largest(scores)]
 
 

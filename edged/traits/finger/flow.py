@@ -74,7 +74,7 @@ def ridge_flow(detail: Floats, observe: Observer) -> Floats:
 
 def _vote(log_odds: Floats, logs: Floats) -> tuple[Floats, Floats]:
     """Both are [direction, cell]. Gives the mean doubled direction [(x, y), cell], and the mean of logs."""
-    odds = np.exp(np.maximum(log_odds, -40))  # smaller odds would be denormal, and slow
+    odds = np.exp(np.maximum(log_odds, -40, out=log_odds), out=log_odds)  # less would be denormal, and slow
     total = odds.sum(axis=0)
     return _DOUBLED.T @ odds / total, np.einsum("dc,dc->c", odds, logs) / total
 

@@ -33,10 +33,10 @@ def grain(cells: Cells) -> Floats:
     x, y, length, phase = waves[0], waves[1], waves[2], waves[3]
     for row in range(rows):
         for column in range(columns):
-            cell, p = cells[row, column], np.uint32((row + MARGIN) * width + column + MARGIN)
+            cell, at = cells[row, column], np.uint32((row + MARGIN) * width + column + MARGIN)
             if cell:
-                x[p], y[p], length[p] = WAVES[cell >> 6, 0], WAVES[cell >> 6, 1], WAVES[cell >> 6, 2]
-                phase[p] = F(cell & 60) * F(1 / 64)
+                x[at], y[at], length[at] = WAVES[cell >> 6, 0], WAVES[cell >> 6, 1], WAVES[cell >> 6, 2]
+                phase[at] = F(cell & 60) * F(1 / 64)
     across, down = _excess(waves, x, 1), _excess(waves, y, width)
     planes = np.empty((3, height * width), np.float32)
     on, crowding, lean = planes[0], planes[1], planes[2]

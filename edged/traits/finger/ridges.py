@@ -78,8 +78,9 @@ def _measured(wave: Floats, normal: Floats, frequency: Floats, density: float) -
     slip, weight = _slips(wave, _links(normal, frequency), normal)
     total = frequency * weight + slip
     mean = (total.sum() + density * 2 * np.pi / USUAL_PERIOD) / (weight.sum() + density)
-    measured = (blur(total, 4.0) + 0.01 * density * mean) / (blur(weight, 4.0) + 0.01 * density)
-    return np.asarray(measured.clip(0.4, 1.2), np.float32)
+    total, weight = (blur(cv2.pyrDown(plane), 1.95) for plane in (total, weight))
+    measured = ((total + 0.01 * density * mean) / (weight + 0.01 * density)).clip(0.4, 1.2)
+    return _finer(np.asarray(measured, np.float32), frequency.shape)
 
 
 def _links(normal: Floats, frequency: Floats) -> Floats:
