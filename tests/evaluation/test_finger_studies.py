@@ -35,7 +35,7 @@ def measure(*words):
         ("cascade", "plain: {'probes': 2, 'pass': 2, 'lost': 0, 'wrong': 0,"),
         ("vectors", "_steer: ["),
         ("residue", "'one picture': 0, 'with the bare glass': 0"),
-        ("fit", "pairs: 80 genuine of 180"),
+        ("fit", "pairs: 160 genuine of 360"),
     ],
 )
 def test_each_study_runs(data, study, finding):
