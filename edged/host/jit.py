@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import parse_bitcode
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -70,6 +71,12 @@ def _imports(file: Path, root: Path, package: str) -> frozenset[Path]:
     return frozenset(filter(Path.is_file, files))
 
 
+def _pack_code(library: Any) -> None:
+    """numba keeps a loaded kernel's LLVM code only to compile its callers. As bytes it is far smaller."""
+    bitcode, library._shared_module = library._shared_module.as_bitcode(), None
+    library._get_module_for_linking = functools.partial(parse_bitcode, bitcode)
+
+
 class _HealingCache(FunctionCache):  # type: ignore[misc]
     """A cache that a power cut or a full disk can slow down but not break."""
 
@@ -77,7 +84,9 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
         """numba's own would first import its whole compiler, which cached code does not need."""
         rtsys.initialize(target_context)
         try:
-            return self._load_overload(sig, target_context)
+            if loaded := self._load_overload(sig, target_context):
+                _pack_code(loaded.library)
+            return loaded
         except Exception:  # a cut-off file can raise nearly anything while it is read
             with contextlib.suppress(OSError):
                 self.flush()

@@ -29,6 +29,20 @@ def test_a_cut_off_cache_is_made_again(tmp_path):
     assert run(tmp_path, tmp_path / "cache") == ["42", "1"]
 
 
+def test_a_new_kernel_can_call_one_that_came_from_the_cache(tmp_path):
+    caller = """
+@kernel
+def twice(x):
+    return double(double(x))
+
+if double.stats.cache_hits:
+    print(twice(5), len(twice.stats.cache_hits))
+"""
+    (tmp_path / "program.py").write_text(PROGRAM + caller)
+    results = [run(tmp_path, tmp_path / "cache") for _ in range(3)]
+    assert results == [["42", "0"], ["42", "1", "20", "0"], ["42", "1", "20", "1"]]
+
+
 def test_kernels_run_with_nowhere_to_cache(tmp_path):
     assert run(tmp_path, "/proc/nowhere")[0] == "42"
 
