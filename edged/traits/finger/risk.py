@@ -1,7 +1,7 @@
 """From a score to the chance that a stranger reaches it."""
 
 # Strangers are most alike at the tips. On the worst set of the tuning fingers, cut to their tips, one in ten
-# scores 2.5 and one in a hundred 4.6, and each further 2 points are ten times rarer. Beyond that the
+# scores 2.4 and one in a hundred 4.8, and each further 2 points are ten times rarer. Beyond that the
 # line falls more slowly, for people and sensors unseen. `edged measure finger fit` checks it.
 _ONE_IN_A_HUNDRED = 5.0
 _PER_DECADE_BELOW, _PER_DECADE_ABOVE = 2.0, 3.0
