@@ -24,6 +24,8 @@ def warm_extractors(method: Method, store: Store | None = None) -> Template | No
 
 def warm_gallery(method: Method, template: Template) -> None:
     _exercise(method.gallery({}), template)
+    if method.name == methods.DEFAULTS["finger"]:
+        _warm_screening(template)
 
 
 def warm_faces() -> None:
@@ -36,6 +38,15 @@ def warm_faces() -> None:
     picture = grey(hands.impression(0, 0))
     if template := describe(picture, Face(CANON * min(picture.shape), 1)).template:
         _exercise(IndexedGallery(FaceIndex({})), template)
+
+
+def _warm_screening(template: Template) -> None:
+    """A search takes this step only when it is in doubt, which it never is between a print and itself."""
+    from edged.traits.finger import sketch
+    from edged.traits.finger.template import unpack
+
+    for *_, rough in sketch.parts(sketch.sketch([template])):
+        sketch.screening(rough, unpack(template))
 
 
 def _exercise(gallery: Gallery, template: Template) -> None:
