@@ -8,6 +8,7 @@ from typing import Any
 from edged.admin.site import Site
 from edged.domain.reasons import REASONS
 from edged.store.audit import Event, Filter
+from edged.store.outline import NO_END
 
 _SEARCHED_ROWS = 80_000  # for one page, so that a rare filter cannot hold a request for long
 _BATCH = 200
@@ -48,7 +49,7 @@ def page(site: Site, wanted: Filter, cursor: int | None = None, most: int = 50) 
     audit, left = site.may("see history").audit, _SEARCHED_ROWS
     events: list[Event] = []
     more = None
-    for start, end in audit.outline.spans(wanted, 0, min((cursor or 2**62) - 1, audit.last_seq())):
+    for start, end in audit.outline.spans(wanted, 0, min((cursor or NO_END) - 1, audit.last_seq())):
         floor = max(start, end - left)
         events += audit.newest(wanted, (floor, end), most + 1 - len(events))
         left -= end - floor

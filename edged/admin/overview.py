@@ -19,7 +19,7 @@ from edged.fleet.orders import Order
 from edged.fleet.trail import Logged
 from edged.store.audit import Event, Filter
 from edged.store.crypto import StoreError
-from edged.store.outline import Counts
+from edged.store.outline import NO_END, Counts
 from edged.store.replica.values import Membership
 from edged.wire.status import SiteStatus
 
@@ -146,7 +146,7 @@ def page(site: Site, wanted: Filter, cursor: int | None = None, most: int = 50) 
     """`history.page` for the whole fleet. An entry's `seq` is its number at the hub."""
     items: list[history.Entry] = []
     with _trail(site, wanted) as (hub, member):
-        spans = trail_outline.spans(site.store, hub, member, wanted, (cursor or trail_outline.NO_END) - 1)
+        spans = trail_outline.spans(site.store, hub, member, wanted, (cursor or NO_END) - 1)
         for count, one in enumerate(trail.newest_first(member, hub, spans, wanted.since)):
             passes = _passes(member, one, wanted)
             if count == _SEARCHED_ROWS or (passes and len(items) == most):

@@ -11,7 +11,7 @@ from edged.store import crypto
 from edged.store.audit import Event
 from edged.store.crypto import DamageError
 from edged.store.outline import Span
-from edged.store.replica.values import Membership
+from edged.store.replica.values import Membership, full_name
 from edged.store.store import Store
 
 _BATCH = 500
@@ -36,8 +36,8 @@ class Logged(NamedTuple):
     def placed(self) -> Event:
         """With its number at the hub, its `box`, and its door as `BOX/DOOR`."""
         body = self.event.body | {"box": self.box}
-        if (door := body.get("door")) and door != "*" and "/" not in door:
-            body["door"] = f"{self.box}/{door}"
+        if door := body.get("door"):
+            body["door"] = full_name(self.box, door)
         return Event(self.arrival, self.event.time, self.event.kind, body)
 
 

@@ -7,12 +7,11 @@ from datetime import datetime, tzinfo
 
 from edged.fleet import trail
 from edged.fleet.hub import Hub
-from edged.store.outline import ID_START, Counts, Filter, Group, Outline, Span
+from edged.store.outline import ID_START, NO_END, Counts, Filter, Group, Outline, Span
 from edged.store.pacing import gently
 from edged.store.replica.values import Membership
 from edged.store.store import Store
 
-NO_END = 2**62
 _SETTLED_S = 10.0  # by then, each row with a lower number has been committed too
 _MOST_ROWS = 2**24  # the newest; older ones are searched without an outline, and are not counted
 _BLOCKS_AT_ONCE = 32

@@ -16,12 +16,11 @@ from edged.store import crypto
 from edged.store.crypto import StoreError
 from edged.store.database import Database, DatabaseError
 from edged.store.marks import Mark
-from edged.store.outline import Counts, Outline, OwnLog, Span
+from edged.store.outline import NO_END, Counts, Outline, OwnLog, Span
 from edged.store.outline import Filter as Filter
 
 _PAGE = 2000
 _ALL = Filter()
-_NO_END = 2**62
 _RETIRED_AT_ONCE = 500  # rows: about 10 ms of the log's time
 
 
@@ -89,7 +88,7 @@ class Audit:
             self._furthest.write(*last[0] if last and isinstance(last[0][1], bytes) else (0, b""))
 
     def events(
-        self, wanted: Filter = _ALL, unreadable: list[int] | None = None, last: int = _NO_END
+        self, wanted: Filter = _ALL, unreadable: list[int] | None = None, last: int = NO_END
     ) -> Iterator[Event]:
         """Oldest first, a page at a time, so that a slow reader holds nothing up.
 
@@ -125,7 +124,7 @@ class Audit:
         return self.outline.counts(OwnLog(self._db), zone)
 
     def latest(self, wanted: Filter) -> Event | None:
-        spans = self.outline.spans(wanted, 0, _NO_END)
+        spans = self.outline.spans(wanted, 0, NO_END)
         return next((event for span in spans for event in self.newest(wanted, span, 1)), None)
 
     def newest(self, wanted: Filter, span: Span, most: int) -> list[Event]:
@@ -175,7 +174,7 @@ class Audit:
             following = self._db.value("SELECT min(seq) FROM audit WHERE seq > ?", seq)
         except DatabaseError:
             return seq
-        return _NO_END if following is None else max(seq, int(following) - 1)
+        return NO_END if following is None else max(seq, int(following) - 1)
 
     def _head(self) -> tuple[int, bytes]:
         # A damaged head must not lock people out, nor be healed: the chain breaks here for good.
@@ -189,7 +188,7 @@ class Audit:
         (seq, mac), link = tail, self._linker()
         sql = "SELECT seq, time, vouched, kind, body, mac FROM audit WHERE seq <= ? ORDER BY seq"
         try:
-            for *row, stored in self._db.run(sql, _NO_END if end is None else end):
+            for *row, stored in self._db.run(sql, NO_END if end is None else end):
                 seq, mac = seq + 1, link(mac, tuple(row))
                 if row[0] != seq:
                     raise _broken(f"row {seq} is missing")

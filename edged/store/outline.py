@@ -14,6 +14,7 @@ from typing import NamedTuple, Protocol
 from edged.store.database import Database, DatabaseError
 
 BLOCK_ROWS = 4096
+NO_END = 2**62  # beyond the number of any row
 _MOST_ROWS = 2**25  # 64 MB of outline; one flipped bit can make the log seem endless
 _BITS = 2**16  # of a block's Bloom filter, which errs for 1 id in 20 when every row has two of its own
 ID_START = 8  # characters by which a decision's id is known
@@ -129,7 +130,7 @@ class Outline:
         """With whether that is the whole log. Damaged blocks are left out."""
         full, known = _full_blocks(log), self._blocks if zone == self._zone else {}
         unread = [(start, start + BLOCK_ROWS) for start in full if start not in known]
-        ends = [(0, full.start), (max(full.start, full.stop), 2**62), *unread[-1:]]
+        ends = [(0, full.start), (max(full.start, full.stop), NO_END), *unread[-1:]]
         counts: Counts = collections.Counter()
         for block in (*map(known.get, full), *(_read(log, span, zone) for span in ends)):
             counts.update(block.counts if block else ())

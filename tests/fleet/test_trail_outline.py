@@ -11,6 +11,7 @@ from edged.admin.usage import Usage
 from edged.fleet import trail, trail_outline
 from edged.store import outline
 from edged.store.audit import Filter
+from tests.store.paging import newest_first
 
 HOUR_S = 3600
 NOW = time.time()
@@ -40,12 +41,7 @@ def boxes(fleet, monkeypatch):
 
 
 def paged(site, wanted):
-    found, cursor = [], None
-    while True:
-        page = overview.page(site, wanted, cursor, 7)
-        found, cursor = found + [one.seq for one in page.items], page.next
-        if cursor is None:
-            return found
+    return newest_first(overview.page, site, wanted)
 
 
 def found(site, wanted):

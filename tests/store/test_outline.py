@@ -8,6 +8,7 @@ import pytest
 from edged.admin import history
 from edged.store import outline
 from edged.store.audit import Filter
+from tests.store.paging import newest_first
 
 START = datetime(2024, 3, 1, tzinfo=UTC).timestamp()
 HOUR_S = 3600
@@ -31,12 +32,7 @@ def read(site, zone=UTC):
 
 
 def paged(site, wanted):
-    found, cursor = [], None
-    while True:
-        page = history.page(site, wanted, cursor, 7)
-        found, cursor = found + [one.seq for one in page.items], page.next
-        if cursor is None:
-            return found[::-1]
+    return newest_first(history.page, site, wanted)[::-1]
 
 
 def test_a_search_skips_blocks_and_finds_the_same_rows(site, monkeypatch):

@@ -107,7 +107,7 @@ class Membership(Value):
     unsent: tuple[Unsent, ...] = ()
 
     def full_name(self, door: str) -> str:
-        return door if door == EVERY_DOOR or "/" in door else f"{self.box}/{door}"
+        return full_name(self.box, door)
 
     def own_name(self, door: str) -> str:
         return door.removeprefix(f"{self.box}/")
@@ -134,3 +134,8 @@ class Heard(Value):
     time: float
     sure: bool
     logged_until: float
+
+
+def full_name(box: str, door: str) -> str:
+    """What the fleet calls a door that `box` knows by this name."""
+    return door if door == EVERY_DOOR or "/" in door else f"{box}/{door}"

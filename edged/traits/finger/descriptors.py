@@ -35,20 +35,35 @@ _LIMITS = np.rint((np.array(CUTS) / np.pi + 0.5) * 2**16).astype(np.int64)
 PRIOR = 10  # so many points that say nothing are added to each comparison, so that few points say little
 
 
+@inline
+def lay_points(
+    across: Floats,
+    down: Floats,
+    x: np.float32,
+    y: np.float32,
+    angle: np.float32,
+    shape: tuple[int, ...],
+    outside: int,
+    places: NDArray[np.integer],
+) -> None:
+    """Turn 64 points round (x, y), all in cells. Each place is its flat index in a grid, or `outside`."""
+    rows, columns = shape
+    cos, sin = np.cos(angle), np.sin(angle)
+    for point in range(64):
+        u = np.int32(np.rint(x + cos * across[point] - sin * down[point]))
+        v = np.int32(np.rint(y + sin * across[point] + cos * down[point]))
+        places[point] = v * columns + u if (u >= 0) & (u < columns) & (v >= 0) & (v < rows) else outside
+
+
 @kernel
 def describe(minutiae: Floats, cells: Cells) -> Words:
     """minutiae [(x, y, angle, quality), minutia] -> [word, minutia]."""
-    rows, columns = cells.shape
     flat = cells.reshape(-1)
     words = np.empty((WORDS, minutiae.shape[1]), np.uint64)
     places, seen = np.empty(64, np.int32), np.empty(64, np.int64)
     for index in range(minutiae.shape[1]):
         x, y = minutiae[0, index] / np.float32(CELL), minutiae[1, index] / np.float32(CELL)
-        cos, sin = np.cos(minutiae[2, index]), np.sin(minutiae[2, index])
-        for point in range(64):
-            u = np.int32(np.rint(x + cos * _ACROSS[point] - sin * _DOWN[point]))
-            v = np.int32(np.rint(y + sin * _ACROSS[point] + cos * _DOWN[point]))
-            places[point] = v * columns + u if (u >= 0) & (u < columns) & (v >= 0) & (v < rows) else -1
+        lay_points(_ACROSS, _DOWN, x, y, minutiae[2, index], cells.shape, -1, places)
         for point in range(64):
             seen[point] = flat[places[point]] if places[point] >= 0 else 0
         own = int(minutiae[2, index] * (2**16 / np.pi)) - 512  # a half turn is 16 bits, and wraps

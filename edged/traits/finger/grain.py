@@ -8,7 +8,7 @@ import numpy as np
 
 from edged.host.jit import inline, kernel
 from edged.traits.bits import popcount
-from edged.traits.finger.descriptors import Cells, Words, ring_points
+from edged.traits.finger.descriptors import Cells, Words, lay_points, ring_points
 from edged.traits.finger.flow import CELL
 from edged.traits.finger.ridges import USUAL_PERIOD
 from edged.traits.finger.texture import MARGIN, WAVES, pooled
@@ -86,16 +86,11 @@ def _limited(value: F) -> F:
 @kernel
 def grain_words(minutiae: Floats, planes: Floats) -> Words:
     """[(on the finger, crowded, leaning), minutia]: a bit of `grain` for each of `POINTS` round it."""
-    height, width = planes.shape[1:]
     crowding, lean = planes[0].reshape(-1), planes[1].reshape(-1)
     words, places = np.empty((3, minutiae.shape[1]), np.uint64), np.empty(64, np.uint32)
     for index in range(minutiae.shape[1]):
         x, y = minutiae[0, index] / F(CELL) + F(MARGIN), minutiae[1, index] / F(CELL) + F(MARGIN)
-        cos, sin = np.cos(minutiae[2, index]), np.sin(minutiae[2, index])
-        for point in range(64):
-            u = np.int32(np.rint(x + cos * _ACROSS[point] - sin * _DOWN[point]))
-            v = np.int32(np.rint(y + sin * _ACROSS[point] + cos * _DOWN[point]))
-            places[point] = v * width + u if (u >= 0) & (u < width) & (v >= 0) & (v < height) else 0
+        lay_points(_ACROSS, _DOWN, x, y, minutiae[2, index], planes.shape[1:], 0, places)
         on = crowded = leaning = 0
         for point in range(64):
             on |= int(crowding[places[point]] != 0) << point
