@@ -10,6 +10,7 @@ from tests.rig import cli
 SERVICE = Path(__file__).parents[2] / "service"
 SERVICES = ["edged.service", "edged-door@.service", "edged-backup.service", "edged-console.service"]
 SERVICES += ["edged-screen@.service"]
+OUTPUTS = "edged-outputs@.service"
 
 
 def analyse(tool, *words):
@@ -20,7 +21,7 @@ def setting(unit, key):
     return re.findall(rf"(?m)^{key}=(.*)$", (SERVICE / unit).read_text())
 
 
-@pytest.mark.parametrize("unit", [*SERVICES, "edged-backup.timer"])
+@pytest.mark.parametrize("unit", [*SERVICES, OUTPUTS, "edged-backup.timer"])
 def test_systemd_finds_nothing_to_say_about_a_unit(tool, unit):
     result = analyse(tool, "verify", SERVICE / unit)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
@@ -32,7 +33,7 @@ def test_systemd_would_notice_a_mistake(tool, tmp_path):
     assert "WatchdogSek" in analyse(tool, "verify", unit).stderr
 
 
-@pytest.mark.parametrize("unit", SERVICES)
+@pytest.mark.parametrize("unit", [*SERVICES, OUTPUTS])
 def test_exposure_is_at_most_two(tool, unit):
     report = analyse(tool, "security", "--offline=true", SERVICE / unit).stdout
     assert float(re.search(r"Overall exposure level for \S+: ([\d.]+)", report)[1]) <= 2.0

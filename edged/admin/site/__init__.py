@@ -49,6 +49,7 @@ class Site:
         self.config_file = folder / "edged.toml"
         self.good_config_file = folder / "last-good.toml"
         self.keys_folder = folder / "keys"
+        self.outputs_folder = folder / "doors"
         self.server_key_file = self.keys_folder / "server.key"
         self.admin_file = self.keys_folder / "admin.json"
         self.config_fault: ConfigError | None = None
@@ -117,6 +118,15 @@ class Site:
     def may_hold_reader_key(self, path: Path) -> bool:
         own = (self.key_file, self.keys_folder / "site.key", self.server_key_file, self.admin_file)
         return path.parent == self.keys_folder and path not in own
+
+    def outputs_copies(self) -> list[Path]:
+        """Of the doors' outputs files, for a box that takes this one's place."""
+        return sorted(self.outputs_folder.glob("*.toml"))
+
+    def keep_outputs(self, name: str, text: str) -> None:
+        self.outputs_folder.mkdir(mode=0o700, exist_ok=True)
+        files.adopt(self.outputs_folder)
+        files.write_private(self.outputs_folder / Path(name).name, text.encode())
 
     def keep_config(self, text: str) -> None:
         """Remember it as the last good one."""

@@ -14,6 +14,7 @@ from typing import cast
 from pydantic import AwareDatetime, BaseModel
 
 from edged.admin.site import Site
+from edged.config.loader import read_text
 from edged.domain.errors import EdgedError
 from edged.domain.events import AlarmKind
 from edged.domain.progress import Progress, silent
@@ -38,6 +39,7 @@ class Manifest(BaseModel):
     admin: str
     store_bytes: int | None = None  # None in format 1, which has no `audit.db`
     reader_keys: dict[str, str] = {}  # OSDP readers' keys that are kept in the site's `keys` folder
+    outputs: dict[str, str] = {}  # the copies of the doors' outputs files
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ def _make(site: Site, target: Path, passphrase: str, keep: int, progress: Progre
             admin=site.admin_file.read_text(),
             store_bytes=parts[0].stat().st_size,
             reader_keys={path.name: path.read_text() for path in site.reader_key_files(site.config)},
+            outputs={path.name: read_text(path) for path in site.outputs_copies()},
         )
         with files.replacing(file) as out:
             head = [manifest.model_dump_json().encode()]

@@ -75,7 +75,7 @@ def await_daemon(site: Site) -> None:
 
 
 def _keys(site: Site, text: str) -> BoxKeys:
-    paths = [*site.reader_key_files(site.parse_config(text)), *sorted(site.folder.glob("doors/*.toml"))]
+    paths = [*site.reader_key_files(site.parse_config(text)), *site.outputs_copies()]
     clients = (key for key in site.store.records.left(Key) if key.name != LOCAL_ADMIN)
     return BoxKeys(
         server=site.server_key(),
@@ -87,9 +87,9 @@ def _keys(site: Site, text: str) -> BoxKeys:
 def _take_clients(site: Site, keys: BoxKeys) -> None:
     for name, text in keys.files.items():
         path = site.folder / name
-        if site.may_hold_reader_key(path) or path.parent == site.folder / "doors":
-            path.parent.mkdir(mode=0o700, exist_ok=True)
-            files.adopt(path.parent)
+        if path.parent == site.outputs_folder:
+            site.keep_outputs(path.name, text)
+        elif site.may_hold_reader_key(path):
             files.write_private(path, text.encode())
     with site.changing("change the site") as draft:
         for key in set(keys.clients) - set(site.store.records.given(Key)):

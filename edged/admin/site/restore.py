@@ -90,6 +90,8 @@ def unpack(site: Site, manifest: Manifest, chunks: Iterator[bytes]) -> None:
     files.write_private(site.admin_file, manifest.admin.encode())
     for name, key in manifest.reader_keys.items():
         files.write_private(site.keys_folder / Path(name).name, key.encode())
+    for name, text in manifest.outputs.items():
+        site.keep_outputs(name, text)
 
 
 def _revive(site: Site, manifest: Manifest, newer: Path | None) -> Restored:

@@ -83,3 +83,5 @@ def rotate_server(yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> No
     print("Rotated the server key.")
     for name in clients:
         print(f"Give {name!r} a new pairing file with `edged key rotate`, and restart it.")
+    if clients:
+        print("`sudo edged setup` does both for the doors whose locks are on this box.")

@@ -91,7 +91,6 @@ class Box:
         self.start(
             unit, "door", "run", self.pairing_file(door), "--outputs", self.outputs_file(door), *options
         )
-        self.await_door(door)
 
     def await_door(self, door: str) -> None:
         def online() -> bool:

@@ -43,7 +43,7 @@ def set_up(box: Box, questions: Questions, door: str, options: LockOptions, *, a
     """A lock that is set up stays as it is, unless an option names it or `ask` is answered with yes."""
     config, outputs = box.site.config, box.outputs_file(door)
     simulated = any(config.readers[name].simulated for name in config.doors[door].readers)
-    if not outputs.exists():
+    if not outputs.exists() and (ask or keys.find(box.site, _key_name(door))):
         _take_over(box, door)
     old = Outputs.load(outputs).relay if outputs.exists() else None
     if isinstance(box, FolderBox) and simulated and not (options.chip or old):
@@ -68,7 +68,11 @@ def set_up(box: Box, questions: Questions, door: str, options: LockOptions, *, a
             _pair(box, door)
             box.start_door(door, simulated=simulated)
     if outputs.exists():
-        _keep_copy(box, door)
+        driven = Outputs.load(outputs)
+        if driven.relay or driven.osdp:  # any other client only listens, and never holds the door
+            box.await_door(door)
+        box.site.keep_outputs(outputs.name, loader.read_text(outputs))
+        replacement.publish(box.site)
         say(f"Door {door} is paired, and its client runs.")
     elif wanted:
         say(f"Door {door} has no lock on this box. For another box or a panel, see docs/guide/wiring.md.")
@@ -76,23 +80,10 @@ def set_up(box: Box, questions: Questions, door: str, options: LockOptions, *, a
         say(f"Door {door} is paired with a client elsewhere. If its lock is wired here, add `--door {door}`.")
 
 
-def _copy_of(box: Box, door: str) -> Path:
-    """A fleet keeps these for the box that replaces this one."""
-    return box.site.folder / "doors" / box.outputs_file(door).name
-
-
-def _keep_copy(box: Box, door: str) -> None:
-    copy = _copy_of(box, door)
-    copy.parent.mkdir(mode=0o700, exist_ok=True)
-    files.adopt(copy.parent)
-    files.write_private(copy, box.outputs_file(door).read_bytes())
-    replacement.publish(box.site)
-
-
 def _take_over(box: Box, door: str) -> None:
     """The earlier box's lock, if it had one and this box has that line."""
-    copy = _copy_of(box, door)
-    if not (copy.exists() and keys.find(box.site, _key_name(door))):
+    copy = box.site.outputs_folder / box.outputs_file(door).name
+    if not copy.exists():
         return
     try:
         if relay := Outputs.load(copy).relay:
@@ -228,11 +219,13 @@ def _is_driven_elsewhere(box: Box, door: str) -> bool:
 
 
 def _pair(box: Box, door: str) -> None:
-    """A key whose file is lost is replaced, so that whoever finds the file cannot use it."""
+    """A key whose file is lost or outdated is replaced, so that whoever finds the file cannot use it."""
     file, site = box.pairing_file(door), box.site
     live = {key.public for key in site.store.records.left(Key) if key.door == door}
-    if file.exists() and Pairing.load(file).public_key in live:
-        return
+    if file.exists():
+        pairing = Pairing.load(file)
+        if pairing.public_key in live and pairing.server_key == Pairing.load(site.admin_file).server_key:
+            return
     name = _key_name(door)
     listens_everywhere = site.endpoint() != site.config.endpoint
     host = "127.0.0.1" if listens_everywhere else None

@@ -23,6 +23,7 @@ _FILES = {  # each goes under /etc, or in the Debian package under /usr/lib
     "service/edged.service": "systemd/system/edged.service",
     "service/edged-console.service": "systemd/system/edged-console.service",
     "service/edged-door@.service": "systemd/system/edged-door@.service",
+    "service/edged-outputs@.service": "systemd/system/edged-outputs@.service",
     "service/edged-screen@.service": "systemd/system/edged-screen@.service",
     "service/edged-backup.service": "systemd/system/edged-backup.service",
     "service/edged-backup.timer": "systemd/system/edged-backup.timer",

@@ -11,13 +11,14 @@ from edged.cli.setup.box import Box
 from edged.diagnostics.doctor import box as checks
 from edged.host.service.steps import Run
 from edged.host.tpm import Tpm
+from edged.wire.pairing import Pairing
 from edged_drivers.camera.v4l2 import PluggedCamera
 from edged_drivers.keyboard.host import PluggedKeyboard
 from edged_drivers.osdp_reader.settings import OsdpSettings
 from edged_drivers.simulated.osdp_reader import SimulatedOsdpReader
 from edged_drivers.uru4000.host import PluggedScanner
 from tests.cli.setup.test_questions import levels
-from tests.rig import Rig, cli, picture, until
+from tests.rig import Rig, cli, free_port, picture, until
 
 
 def setup(root, *options):
@@ -95,6 +96,39 @@ def test_a_line_in_use_is_named_and_a_changed_lock_keeps_its_other_settings(tmp_
     assert "# a slow door" in outputs.read_text()
     relay = {"line": 6, "lock": "fail-safe", "terminal": "NC", "active_low": True, "pulse_s": 3}
     assert tomllib.loads(outputs.read_text())["relay"] == relay | {"chip": str(chip)}
+
+
+def test_a_restored_box_gets_its_doors_whole_outputs_file(tmp_path, chip):
+    old, new, passphrase = tmp_path / "old", tmp_path / "new", tmp_path / "passphrase"
+    passphrase.write_text("a passphrase\n")
+    lock = ["--simulated", "--require", "card", "--chip", chip, "--lock", "fail-safe", "--line", 4]
+    assert setup(old, *lock, "--no-backups").status == 0
+    outputs = old / "etc/edged/doors/front.toml"
+    outputs.write_text(f'{outputs.read_text()}\n[contact]\nchip = "{chip}"\nfire = 23  # the panel\n')
+    assert setup(old, "--passphrase-file", passphrase).status == 0
+    (backup,) = (old / "var/backups/edged").iterdir()
+    assert cli("restore", backup, "--passphrase-file", passphrase, "--site", site_of(new).folder).status == 0
+    assert "Door front is paired, and its client runs" in setup(new, "--no-backups").out
+    assert (new / "etc/edged/doors/front.toml").read_text() == outputs.read_text()
+
+
+def test_a_door_is_paired_again_after_the_server_key_is_replaced(tmp_path):
+    assert setup(tmp_path, "--simulated", "--require", "card", "--no-backups").status == 0
+    file = tmp_path / "etc/edged/doors/front.json"
+    before = Pairing.load(file)
+    assert cli("key", "rotate-server", "--yes", "--site", site_of(tmp_path).folder).status == 0
+    assert setup(tmp_path, "--no-backups").status == 0
+    after = Pairing.load(file)
+    assert after.server_key != before.server_key and after.public_key != before.public_key
+
+
+def test_a_client_that_only_publishes_is_not_waited_for(tmp_path, chip):
+    lock = ["--simulated", "--require", "card", "--no-backups", "--chip", chip]
+    assert setup(tmp_path, *lock, "--lock", "none").status == 0
+    (tmp_path / "etc/edged/doors/front.toml").write_text(
+        f'[mqtt]\nhost = "127.0.0.1"\nport = {free_port()}\n'
+    )
+    assert "its client runs" in setup(tmp_path, *lock, "--lock", "none").out
 
 
 def scanner(port, serial=None):
@@ -186,7 +220,6 @@ def test_the_machine_itself_needs_root_and_systemd(tmp_path, monkeypatch):
 def test_a_door_believes_simulated_devices_only_while_it_has_one(tmp_path, monkeypatch):
     commands = []
     monkeypatch.setattr(Run, "do", lambda step: commands.append(" ".join(step.words)))
-    monkeypatch.setattr(Box, "await_door", lambda *_: None)
     box = Box(Tpm(tmp_path), tmp_path)
     box.start_door("front", simulated=True)
     (drop_in,) = tmp_path.glob("etc/systemd/system/edged-door@front.service.d/*")
