@@ -282,6 +282,11 @@ class Failure(Message):
         return WireError(self.cause or self.error.rstrip("."), self.remedy, self.operation, code=self.code)
 
 
+class _Referenced(BaseModel):
+    model_config = ConfigDict(strict=True, defer_build=True)
+    ref: int
+
+
 ToDaemon = (
     Lease
     | Bye
@@ -313,6 +318,14 @@ _FROM_DAEMON = TypeAdapter[FromDaemon](
 
 def parse_to_daemon(data: bytes) -> ToDaemon:
     return _parse(_TO_DAEMON, data)
+
+
+def ref_of(data: bytes) -> int | None:
+    """Of a message that may be unusable in every other way."""
+    try:
+        return _Referenced.model_validate_json(data).ref
+    except ValidationError:
+        return None
 
 
 def parse_from_daemon(data: bytes) -> FromDaemon:

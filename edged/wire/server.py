@@ -148,12 +148,14 @@ class Server:
         if key_holder is None:  # revoked since it connected
             return
         limit = messages.MAX_ADMIN_BYTES if key_holder.role == "admin" else messages.MAX_BYTES
+        if rest or len(first) > limit:
+            oversized = WireError("oversized message", f"Send one frame of at most {limit} bytes")
+            self._send(route, Failure.of(oversized))
+            return
         try:
-            if rest or len(first) > limit:
-                raise WireError("oversized message", f"Send one frame of at most {limit} bytes")
             self._dispatch(route, key, key_holder, messages.parse_to_daemon(first.bytes))
         except WireError as error:
-            self._send(route, Failure.of(error))
+            self._send(route, Failure.of(error, messages.ref_of(first.bytes)))
 
     def _dispatch(self, route: bytes, key: str, key_holder: KeyHolder, message: messages.ToDaemon) -> None:
         if key_holder.role == "screen" and not isinstance(message, Look):
@@ -167,7 +169,8 @@ class Server:
                 f"a key of role {key_holder.role} may not send {message.type!r}", "Use another key"
             )
         elif not self._allowances[key].slots.acquire(blocking=False):
-            raise WireError(f"over {MAX_REQUESTS} requests under way", "Wait for their replies")
+            busy = WireError(f"over {MAX_REQUESTS} requests under way", "Wait for their replies")
+            self._send(route, Failure.of(busy))  # without its `ref`, so that a door repeats its report
         else:
             if key_holder.door:
                 key_holder = replace(key_holder, holds_lease=self._listeners.holds(route, key_holder.door))

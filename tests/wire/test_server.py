@@ -124,6 +124,19 @@ def test_bad_messages_get_an_error_and_the_daemon_goes_on(site):
         assert site.show(0).opens
 
 
+def test_a_refused_message_is_answered_under_its_ref(site):
+    refused = [
+        {"type": "report", "ref": 6, "event": "opened", "id": "short"},
+        {"type": "status", "ref": 7},
+        {"type": "unheard_of", "ref": 8},
+    ]
+    with plain_socket(Pairing.load(site.pair("front"))) as socket:
+        for message in refused:
+            socket.send_json(message)
+            answer = socket.recv_json()
+            assert (answer["type"], answer["ref"]) == ("error", message["ref"])
+
+
 def test_a_flooding_client_does_not_keep_a_door_shut(site):
     stop, errors = threading.Event(), []
 
