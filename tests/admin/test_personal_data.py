@@ -74,6 +74,12 @@ def test_those_without_consent_are_listed_and_a_site_can_refuse_them(rig):
     assert "--yes" in rig.fails("enrol", "Cy", "finger")
 
 
+def test_no_receipt_is_promised_when_nothing_was_erased(rig):
+    rig.run("person", "add", "Ada", "--consent", "2024-05-01")
+    said = rig.run("person", "withdraw-consent", "Ada").out
+    assert "found no biometrics" in said and "receipt" not in said
+
+
 @pytest.mark.parametrize(
     "words", ["person withdraw-consent Ada --card 7 --yes", "person set Ada --clear consent --card 7 --yes"]
 )

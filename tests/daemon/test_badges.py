@@ -3,6 +3,7 @@
 import base64
 import resource
 import time
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ import PIL.Image
 import pytest
 
 from edged.admin.people import people, qr_codes
+from edged.cli import prompts
 from edged.lab.in_process import Door
 from edged.recognition import references
 from edged.recognition.roster import Roster
@@ -73,7 +75,9 @@ def test_someone_is_locked_as_they_are_and_enrols_again_after_losing_the_badge(s
     assert "has a badge" in rig.fails("badge", "issue", "third", "--out", new) and not new.exists()
 
     assert show(rig, badge) == "next_trait"
-    rig.run("badge", "remove", "third")
+    with mock.patch.object(prompts, "sys"), mock.patch("typer.confirm", return_value=False):
+        assert "nothing was changed" in rig.fails("badge", "remove", "third")
+    rig.run("badge", "remove", "third", "--yes")
     assert touch(rig, 4) != "granted" and show(rig, badge) == "unknown_code"
     assert "does not show this person's badge" in rig.fails(
         "enrol", "third", "finger", "--badge", badge, "--from", picture("finger", 4, 0)

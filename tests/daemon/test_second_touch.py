@@ -60,6 +60,26 @@ def test_a_near_miss_ends_with_the_doors_window(site):
     site.run("reload")
 
 
+def test_behind_a_badge_two_parts_add_up_only_while_it_is_shown_for_each(site, tmp_path):
+    badge = tmp_path / "badge.png"
+    with Rig(tmp_path / "site", "qr+finger") as rig:
+        tips = site.folder.parent.glob("tip?.png")
+        rig.run("enrol", "one", "finger", "--badge", badge, "--from", *tips)
+        rig.configure(false_accept=2e-8, window_s=120)
+        rig.start()
+
+        def opens_after(*names):
+            files = [badge if name == "badge" else site.folder.with_name(f"{name}.png") for name in names]
+            return [rig.present(file, reader="qr0" if file == badge else "finger0").opens for file in files][
+                -1
+            ]
+
+        assert not opens_after("badge", "left")
+        assert opens_after("badge", "right")
+        assert not opens_after("badge", "left", "right")
+        assert not opens_after("badge", "left", "badge", "stranger")
+
+
 @pytest.mark.parametrize("people", [1, 4, 8, 100])
 @pytest.mark.parametrize("near_miss", [1.01, 30, None])
 def test_a_strangers_second_touch_has_no_more_than_the_doors_risk(people, near_miss):

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from edged.admin.people import badges, people
-from edged.cli.options import DEFAULT_SITE, PersonArgument, SiteOption, open_site
+from edged.cli.options import DEFAULT_SITE, PersonArgument, SiteOption, YesOption, open_site
 from edged.cli.output import remark
+from edged.cli.prompts import confirm
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -32,8 +33,10 @@ def issue(
 
 
 @group.command()
-def remove(person: PersonArgument, site: SiteOption = DEFAULT_SITE) -> None:
+def remove(person: PersonArgument, yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> None:
     """Withdraw a lost badge, and erase what is locked to it. Its holder must enrol again."""
     here = open_site(site)
-    badges.remove(here, (found := people.named(here, person)).id)
+    found = people.named(here, person)
+    confirm(f"Withdraw {found.name}'s badge, and erase the biometrics that are locked to it?", yes=yes)
+    badges.remove(here, found.id)
     print(f"Withdrew {found.name}'s badge. Enrol them again with `edged enrol --badge`.")

@@ -219,17 +219,19 @@ def erase_expired(yes: YesOption = False, site: SiteOption = DEFAULT_SITE) -> No
 def withdraw_consent_of(site: Site, person: Person, *, yes: bool, unattended: bool) -> None:
     from edged.admin.people import consent
 
-    if site.store.enrolments.of(person.id):
+    if enrolled := site.store.enrolments.of(person.id):
         confirm(
             f"Withdraw {person.name}'s consent, and erase all their biometrics?",
             yes=yes,
             unattended=unattended,
         )
     consent.withdraw(site, person.id)
-    print(f"Withdrew {person.name}'s consent, and erased their biometrics.")
+    outcome = "erased their biometrics" if enrolled else "found no biometrics of theirs at this box"
+    print(f"Withdrew {person.name}'s consent, and {outcome}.")
     if site.author.role == "door":
         remark("warning: that holds at this box alone. For the whole fleet, repeat it on an admin box.")
-    _point_to_receipt(person.id)
+    if enrolled:
+        _point_to_receipt(person.id)
 
 
 def _point_to_receipt(person_id: str) -> None:
