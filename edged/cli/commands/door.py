@@ -121,7 +121,7 @@ def pair(
 ) -> None:
     """Write everything that a door needs to connect into one file."""
     key = keys.pair(open_site(site), name, out, host)
-    say(f"Wrote {out}, with the secret key {key!r}. Keep it on the door's box alone.")
+    say(f"Wrote {out}, with a secret key named {key!r}. Keep it on the door's box alone.")
 
 
 @door.command()
@@ -156,7 +156,10 @@ def watch(
 def open_(
     name: str,
     seconds: Annotated[
-        float, typer.Option("--for", min=0.1, max=MAX_OPEN_S, help="Seconds to stay open.")
+        float,
+        typer.Option(
+            "--for", min=0.1, max=MAX_OPEN_S, help="Seconds to stay open, which the door's max_open_s caps."
+        ),
     ] = 5,
     site: SiteOption = DEFAULT_SITE,
 ) -> None:

@@ -319,7 +319,11 @@ def bench(
     boxes: Annotated[int | None, typer.Option(min=1, max=1000, help="By default 50; 10 for history.")] = None,
     people: Annotated[
         int | None,
-        typer.Option(min=1, max=100_000, help="By default 100,000 for import and standing, and else 10,000."),
+        typer.Option(
+            min=1,
+            max=100_000,
+            help="By default 100,000 for import and standing, and 10,000 for join and history.",
+        ),
     ] = None,
     times: Annotated[int, typer.Option(min=2, max=200, help="How many changes or touches are timed.")] = 100,
     rows: Annotated[int, typer.Option(min=100, max=10_000_000, help="Audit rows for history.")] = 1_000_000,

@@ -30,12 +30,27 @@ class Study(StrEnum):
 
 @group.command()
 def finger(
-    study: Annotated[Study, typer.Argument(help="docs/design/finger.md describes them.")],
+    study: Annotated[Study, typer.Argument(metavar="STUDY", help="One of those above.")],
     data: Annotated[Path, typer.Argument(help="A folder that holds finger/SET/FINGER/PICTURE.")],
     out: Annotated[Path, typer.Option(help="Where `write-harder` writes.")] = Path("harder"),
     people: Annotated[int, typer.Option(min=1, help="The gallery of `cascade`.")] = 10_000,
 ) -> None:
-    """Repeat a study of fingers, or fit the weights of their score."""
+    """Repeat a study of fingers, or fit the weights of their score.
+
+    \b
+    accuracy      Equal error rates, of prints as taken, harder and uncoached.
+    write-harder  Write those prints as folders for `edged evaluate`.
+    doors         What becomes of each touch at a door.
+    coverage      What the mosaic adds, and whether a weak enrolment is known in advance.
+    ablation      The error rates when gradients, and not the contourlet, give the ridges' flow.
+    proof         The stated false-match rates against the observed ones.
+    doubted       The same, for poor pictures.
+    second-touch  What a second touch gives regulars and strangers.
+    cascade       What the search loses in a large gallery.
+    vectors       Which vector instructions the hot loops use.
+    residue       Who gets in on a print that was left on the glass.
+    fit           New weights. After a change to the evidence, copy them into the code and run `proof`.
+    """
     from edged.lab.finger import (
         finger_fit,
         finger_residue,

@@ -30,11 +30,26 @@ class Study(StrEnum):
 
 @group.command()
 def palm(
-    study: Annotated[Study, typer.Argument(help="docs/design/palm.md describes each.")],
+    study: Annotated[Study, typer.Argument(metavar="STUDY", help="One of those above.")],
     data: Annotated[Path, typer.Argument(help="A folder that holds palm/SET and face/SET.")],
     people: Annotated[int, typer.Option(min=1, help="The size of the gallery in `cascade`.")] = 10_000,
 ) -> None:
-    """Repeat a study of palms, or fit the weights of a hand finder."""
+    """Repeat a study of palms, or fit the weights of a hand finder.
+
+    \b
+    strangers      Whether other palms, faces or clutter get in at a site of 100.
+    backgrounds    Who is recognised when turned, lit from one side, or in front of an office.
+    rooms          Who is found and recognised in real rooms, without and with the hand models.
+    flicker        Who is recognised under a flickering lamp.
+    dirt           Who is recognised through a dirty lens.
+    crops          The same, for cropped files.
+    cutters        Who is recognised from files that another program has cropped.
+    risk           The stated false-match rates against the observed ones.
+    doubted        The same, for poor frames.
+    cascade        What the search loses in a large gallery.
+    fit-finder     New weights for finding the valleys between the fingers.
+    fit-landmarks  New weights for placing the valleys from the hand models' landmarks.
+    """
     from edged.lab.palm import palm_fit, palm_studies
 
     studies: dict[Study, Callable[[Path], palm_studies.Rows]] = {

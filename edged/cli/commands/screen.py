@@ -42,7 +42,7 @@ def pair(
     from edged.admin.accounts import keys
 
     key = keys.pair(open_site(site), door, out, host, "screen")
-    say(f"Wrote {out}, with the secret key {key!r}. Start the screen with `edged screen run {out}`.")
+    say(f"Wrote {out}, with a secret key named {key!r}. Start the screen with `edged screen run {out}`.")
 
 
 @group.command()
