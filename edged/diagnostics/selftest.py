@@ -72,14 +72,19 @@ def simulated_operator(scanner: SimulatedScanner, options: Options, say: Callabl
         if thing == "finger":
             scanner.present(impression(0, int(rng.integers(1000))))
         elif thing == "block" and options.block_mm:
-            size = np.multiply(options.block_mm, calibration.PIXELS_PER_MM)
-            centre = rng.normal((WIDTH / 2, HEIGHT / 2), 3)
-            box = cv2.boxPoints((centre.tolist(), (size - 1).tolist(), rng.uniform(-3, 3)))
-            glass = np.full((HEIGHT, WIDTH), 245, np.uint8)
-            cv2.fillConvexPoly(glass, np.rint(16 * box).astype(np.int32), (60,), cv2.LINE_8, shift=4)
-            scanner.present(glass)
+            scanner.present(block_imprint(options.block_mm, rng))
 
     return act
+
+
+def block_imprint(block_mm: tuple[float, float], rng: np.random.Generator) -> NDArray[np.uint8]:
+    """What the measuring block leaves on a simulated glass, laid down a little askew."""
+    size = np.multiply(block_mm, calibration.PIXELS_PER_MM)
+    centre = rng.normal((WIDTH / 2, HEIGHT / 2), 3)
+    box = cv2.boxPoints((centre.tolist(), (size - 1).tolist(), rng.uniform(-3, 3)))
+    glass = np.full((HEIGHT, WIDTH), 245, np.uint8)
+    cv2.fillConvexPoly(glass, np.rint(16 * box).astype(np.int32), (60,), cv2.LINE_8, shift=4)
+    return glass
 
 
 def _finish(steps: Generator[None, None, Result]) -> Result:

@@ -1,4 +1,4 @@
-"""Boot the package on Debian's kernel under QEMU, and check it. It needs root, on Debian 12."""
+"""Check the package on Debian's kernel under QEMU, and in containers. It needs root, on Debian 12."""
 
 import argparse
 import logging
@@ -12,7 +12,7 @@ from tools.box.harness import CheckFailedError, run, step
 from tools.box.stages import Stages, host_mirror
 from tools.box.trial import NAMES, Trial
 
-_TOOLS = "apt-utils e2fsprogs git gpg gpg-agent make mmdebstrap python3-venv swtpm systemd"
+_TOOLS = "apt-utils e2fsprogs git gpg gpg-agent iproute2 make mmdebstrap python3-venv swtpm systemd-container"
 _EMULATORS = {"amd64": "qemu-system-x86", "arm64": "qemu-system-arm qemu-user-static"}
 
 

@@ -4,8 +4,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import PIL.Image
 
+from edged.diagnostics.selftest import block_imprint
 from edged_drivers.simulated import fingers, hands
 from tools.box.harness import CHECKOUT, run
 
@@ -32,7 +34,9 @@ def make_medium(medium: Path, contents: Mapping[str, Path]) -> None:
     (medium / "kernels").mkdir()
     for name, folder in contents.items():
         run("cp", "--archive", "--link", "--no-target-directory", folder, medium / name)
+    run("mkfs.ext4", "-q", medium / "key.ext4", "4M")
     (medium / "pictures").mkdir()
+    PIL.Image.fromarray(block_imprint((10, 14), np.random.default_rng(0))).save(medium / "pictures/block.png")
     for device, draw in (("scanner", fingers.impression), ("camera", hands.impression)):
         for subject, takes in ((REGULAR, range(TAKES)), (STRANGER, [TAKES - 1])):
             for take in takes:

@@ -34,13 +34,16 @@ class Door:
         self.present("scanner", subject)
 
     def attend(self, command: str, device: str, request: str = ENROLLING) -> str:
-        """Runs a command. For each line of its output that matches `request`, the regular shows up once."""
+        """Runs a command. For each line of its output that matches `request`, the regular does as asked."""
         self.box.sh(": > said")
         with ThreadPoolExecutor() as pool:
             running, shown = pool.submit(self.box.sh, f"({command}) 2>&1 | tee -a said"), 0
             while not wait([running], timeout=5).done:
-                if len(re.findall(request, self.box.sh("cat said"))) > shown:
-                    self.present(device, REGULAR, shown % (TAKES - 1))
+                if len(asked := re.findall(request, self.box.sh("cat said"))) > shown:
+                    if "block" in asked[shown]:
+                        self.box.machine.devices.ask("present", device, "/media/pictures/block.png")
+                    else:
+                        self.present(device, REGULAR, shown % (TAKES - 1))
                     shown += 1
             return running.result()
 

@@ -6,8 +6,8 @@ from tools.box.harness import CHECKOUT, expect
 
 
 def block(page: str, holding: str) -> str:
-    """The one `sh` block of a page under docs/ that holds these words."""
-    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```$", (CHECKOUT / "docs" / page).read_text())
+    """The first shell block of a page under docs/ that holds these words."""
+    blocks = re.findall(r"(?ms)^```(?:sh|console)\n(.*?)^```$", (CHECKOUT / "docs" / page).read_text())
     found: list[str] = [one for one in blocks if holding in one]
-    expect(len(found) == 1, f"docs/{page} has {len(found)} blocks with `{holding}`")
+    expect(found, f"docs/{page} has no block with `{holding}`")
     return found[0]

@@ -14,11 +14,24 @@ RELEASE = "e434b11"
 # Kernels compiled for this processor run on the host and under emulation alike.
 NUMBA_CPU = "NUMBA_CPU_NAME=generic"
 KERNEL_CACHE = "var/cache/edged-root"
-_SYSTEM = "dbus kmod sudo systemd-sysv tiny-initramfs"
+_BARE_SYSTEM = "dbus sudo systemd-sysv"
+_FOR_BOOTING = "kmod tiny-initramfs"
 _FOR_THE_PACKAGE = "libusb-1.0-0 python3.11 systemd tpm2-tools udev"
 _SHIPPED = ("deb", "drivers", "edged", "service", "udev", "pyproject.toml")
-_FINISH_SYSTEM = """
-useradd --create-home tech
+_ADD_TECHNICIAN = """
+useradd --create-home --shell /bin/bash tech
+echo 'debconf debconf/frontend select Noninteractive' | debconf-set-selections
+"""
+_FINISH_SITE_SYSTEM = f"""
+apt-get update
+apt-get install --yes --download-only postgresql {_FOR_THE_PACKAGE}
+runuser --login tech --command '
+    mkdir -m 700 .ssh
+    ssh-keygen -t ed25519 -N "" -f .ssh/id_ed25519
+    cp .ssh/id_ed25519.pub .ssh/authorized_keys
+    echo "StrictHostKeyChecking accept-new" > .ssh/config'
+"""
+_MAKE_INITRD = """
 mktirfs -o /boot/initrd -m no -M no --include-modules=virtio_pci,virtio_blk,crc32c_generic,ext4 \
     $(ls /lib/modules)
 """
@@ -43,10 +56,29 @@ class Stages:
         """A tree with Debian's kernel and what the package depends on, and with no compiler."""
 
         def build(tree: Path) -> None:
-            self._bootstrap(tree, f"{_SYSTEM} {_FOR_THE_PACKAGE} linux-image-{self.architecture}")
-            run("chroot", tree, "sh", "-ec", _FINISH_SYSTEM)
+            kernel = f"linux-image-{self.architecture}"
+            self._bootstrap(tree, f"{_BARE_SYSTEM} {_FOR_BOOTING} {_FOR_THE_PACKAGE} {kernel}")
+            run("chroot", tree, "sh", "-ec", f"{_ADD_TECHNICIAN}{_MAKE_INITRD}")
 
         return self._cached("system", build)
+
+    def bare_system(self) -> Path:
+        """A container's tree with systemd and sudo, and not even Python."""
+
+        def build(tree: Path) -> None:
+            self._bootstrap(tree, _BARE_SYSTEM)
+            run("chroot", tree, "sh", "-ec", _ADD_TECHNICIAN)
+
+        return self._cached("bare-system", build)
+
+    def site_system(self) -> Path:
+        """The same with SSH. apt has fetched PostgreSQL and what the package needs, but installed neither."""
+
+        def build(tree: Path) -> None:
+            self._bootstrap(tree, f"{_BARE_SYSTEM} openssh-client openssh-server")
+            run("chroot", tree, "sh", "-ec", f"{_ADD_TECHNICIAN}{_FINISH_SITE_SYSTEM}")
+
+        return self._cached("site-system", build)
 
     def gpio_sim(self) -> Path:
         """The modules of the kernel's own simulated GPIO chip."""
@@ -107,7 +139,9 @@ class Stages:
 
     def _bootstrap(self, tree: Path, packages: str) -> None:
         options = ("--variant=apt", f"--architectures={self.architecture}", f"--include={packages}")
-        run("mmdebstrap", "--mode=root", "--skip=check/qemu", *options, SUITE, tree, self.mirror)
+        # If it were killed, the host's /dev/shm would otherwise stay mounted in a tree that is then deleted.
+        mmdebstrap = ("unshare", "--mount", "mmdebstrap", "--mode=root", "--skip=check/qemu")
+        run(*mmdebstrap, *options, SUITE, tree, self.mirror)
 
     def _cached(self, name: str, build: Callable[[Path], None]) -> Path:
         """A build that was cut short never counts."""

@@ -4,17 +4,30 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from tools.box import disk
 from tools.box.box import Box
-from tools.box.checks import faults, first_day, packaging, readers, safeguards, services
+from tools.box.checks import (
+    faults,
+    first_day,
+    fleets,
+    installing,
+    packaging,
+    readers,
+    recovery,
+    safeguards,
+    services,
+)
+from tools.box.containers import Containers
 from tools.box.door import Door
 from tools.box.harness import CheckFailedError, run, step
 from tools.box.stages import RELEASE, Stages
 
 Check = Callable[[Door], None]
+Subject = TypeVar("Subject")
 
-# Each meets the box as `edged setup` left it, and leaves it so. Only the last does not.
+# Each meets the box as `edged setup` left it, and leaves its door working. Only the last does not.
 ON_A_SET_UP_BOX: dict[str, Check] = {
     check.__name__.replace("_", "-"): check
     for check in (
@@ -33,11 +46,17 @@ ON_A_SET_UP_BOX: dict[str, Check] = {
         faults.kills,
         faults.freezes,
         faults.power_cuts,
+        recovery.cleared_tpm,
+        recovery.key_on_other_media,
         packaging.removal,
     )
 }
 UPGRADE = "upgrade"
-NAMES = (*ON_A_SET_UP_BOX, UPGRADE)
+IN_CONTAINERS: dict[str, Callable[[Containers], None]] = {
+    check.__name__.replace("_", "-"): check
+    for check in (installing.building, installing.pip, fleets.three_boxes, fleets.hub)
+}
+NAMES = (*ON_A_SET_UP_BOX, UPGRADE, *IN_CONTAINERS)
 
 
 class Trial:
@@ -54,7 +73,8 @@ class Trial:
         if not names:
             shutil.rmtree(self._set_up_box, ignore_errors=True)
             names = NAMES
-        self._make_medium(with_release=UPGRADE in names)
+        if set(names) - set(IN_CONTAINERS):
+            self._make_medium(with_release=UPGRADE in names)
         failed, waiting = [], [name for name in ON_A_SET_UP_BOX if name in names]
         while waiting:
             with self._copy_of(self._set_up_box, first_day.install, first_day.set_up) as door:
@@ -67,6 +87,11 @@ class Trial:
             with self._copy_of(self._stages.folder / f"{RELEASE}-box", packaging.release) as door:
                 if not _holds(UPGRADE, packaging.upgrade, door):
                     failed.append(UPGRADE)
+        for name, check in IN_CONTAINERS.items():
+            if name in names:
+                with Containers(self._stages, self._package) as containers:
+                    if not _holds(name, check, containers):
+                        failed.append(name)
         return failed
 
     def card_only(self) -> None:
@@ -118,10 +143,10 @@ class Trial:
             box.machine.cut_power()
 
 
-def _holds(name: str, check: Check, door: Door) -> bool:
+def _holds(name: str, check: Callable[[Subject], None], subject: Subject) -> bool:
     try:
         with step(f"{name}: {check.__doc__}"):
-            check(door)
+            check(subject)
     except CheckFailedError as error:
         print(error, flush=True)
         return False

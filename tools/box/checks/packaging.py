@@ -9,10 +9,8 @@ from tools.box.checks import first_day
 from tools.box.door import CLIENT, NAME, PERSON, RELAY_LINE, Door
 from tools.box.harness import CHECKOUT, expect, run, until
 
-_SUBSCRIBE = manual.block("guide/upgrading.md", "signed-by").replace(
-    "packages.example.org/edged", "127.0.0.1:8000"
-)
-_UPGRADE_EACH = manual.block("guide/upgrading.md", "for box in")
+_SUBSCRIBE = manual.block("guide/upgrading.md", "signed-by")
+UPGRADE_EACH = manual.block("guide/upgrading.md", "for box in")
 # As the release's own manual has it.
 _RELEASES_SETUP = f"""
 sudo edged init
@@ -56,16 +54,16 @@ def upgrade(door: Door) -> None:
     """apt upgrades it from a signed repository. The same finger opens the door meanwhile and afterwards."""
     box = door.box
     first_day.bring_kernels(box)
-    _sign(box.medium / "package")
+    sign(box.medium / "package")
     box.sh(
         "sudo systemd-run python3.11 -m http.server --bind 127.0.0.1 --directory /media/package/repository"
     )
-    box.sh(f"sudo rm /etc/apt/sources.list; cd /media/package/repository\n{_SUBSCRIBE}")
+    box.sh(f"cd /media/package/repository; {subscribe('127.0.0.1:8000')}")
     before = {unit: box.unit(unit, "MainPID") for unit in ("edged", CLIENT)}
     ssh = 'ssh() { sh -c "$2" 2>&1 || { touch failed; false; }; }; echo this-box > boxes'
     box.sh("sudo touch /run/compiler-held")
     with ThreadPoolExecutor() as pool:
-        upgrading = pool.submit(box.sh, f"{ssh}\n{_UPGRADE_EACH}test ! -e failed")
+        upgrading = pool.submit(box.sh, f"{ssh}\n{UPGRADE_EACH}test ! -e failed")
         try:
             until(lambda: upgrading.done() or box.holds("ls /run/compiler-started"), "the compiler")
             door.expect_entry()
@@ -85,7 +83,12 @@ def upgrade(door: Door) -> None:
     expect(not box.holds("ls /etc/edged/backup-passphrase"), "the passphrase is still in the clear")
 
 
-def _sign(packages: Path) -> None:
+def subscribe(server: str) -> str:
+    """The commands after which apt knows this server alone."""
+    return f"sudo rm /etc/apt/sources.list\n{_SUBSCRIBE.replace('packages.example.org/edged', server)}"
+
+
+def sign(packages: Path) -> None:
     with tempfile.TemporaryDirectory() as keys:
         with_keys = ("env", f"GNUPGHOME={keys}")
         run(*with_keys, "gpg", "--batch", "--passphrase=", "--quick-generate-key", "throw-away", "ed25519")

@@ -1,11 +1,14 @@
 """What keeps the site's secrets: the TPM, the units' users, and a keypad that reaches no login prompt."""
 
+from tools.box import manual
 from tools.box.checks.first_day import PASSPHRASE_FILE
 from tools.box.checks.readers import added
 from tools.box.disk import STRANGER
 from tools.box.door import PERSON, Door
 from tools.box.harness import expect, until
 from tools.box.keypad import Keypad, card_of
+
+_BRING_PROMPT_BACK = manual.block("start/install.md", "systemctl unmask")
 
 
 def sealed(door: Door) -> None:
@@ -26,7 +29,7 @@ def sealed(door: Door) -> None:
 
 
 def login_prompt(door: Door) -> None:
-    """A keypad's digits reach the screen's login prompt only until `edged setup` has seen the keypad."""
+    """A keypad's digits reach the screen's login prompt until `edged setup` turns that off. It can return."""
     box, keypad = door.box, Keypad(door.box)
     on_screen = f"sudo grep -a 'login: {card_of(STRANGER)}' /dev/vcs1"
     with keypad.plugged():
@@ -41,3 +44,5 @@ def login_prompt(door: Door) -> None:
             box.sh("sleep 3")  # for a prompt to start, or the box to go down
             expect(not box.holds("sudo grep -a login: /dev/vcs[0-9]*"), "a screen has a login prompt")
             box.sh("sudo systemctl start edged")
+    box.sh(_BRING_PROMPT_BACK)
+    until(lambda: box.holds("sudo grep -a login: /dev/vcs1"), "the prompt to come back")

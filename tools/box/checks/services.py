@@ -1,8 +1,10 @@
 """The units and the package's own environment."""
 
+from tools.box import manual
 from tools.box.door import PERSON, Door
 from tools.box.harness import expect, until
 
+_REPORT = manual.block("start/hardware.md", "hardware-report").strip()
 _FETCH = """\
 import sys, urllib.request
 token, *paths = sys.argv[1:]
@@ -35,7 +37,8 @@ def journal(door: Door) -> None:
 
 def hardware_report(door: Door) -> None:
     """`edged hardware-report` takes the scanner from the daemon, tests it, and gives it back."""
-    door.attend("sudo edged hardware-report report.zip --idle 1 --yes", "scanner", r"Touch \d of")
+    said = door.attend(f"{_REPORT} --idle 1 --yes", "scanner", r"Touch \d of|Press the block")
+    expect("corners = " in said, "the block was not measured")
     listing = door.box.sh("sudo python3.11 -m zipfile --list report.zip; sudo rm report.zip")
     expect("traffic.jsonl" in listing and "frame-" not in listing, f"the report holds {listing}")
     door.await_ready()
