@@ -16,9 +16,13 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (DOCS / page).read_text())
 
 
+def shell_blocks(page):
+    return blocks(page, "(?:sh|console)")
+
+
 def block(page, holding):
-    """The first `sh` block that holds these words."""
-    return next(one for one in blocks(page, "sh") if holding in one)
+    """The first shell block that holds these words."""
+    return next(one for one in shell_blocks(page) if holding in one)
 
 
 def prose(path):

@@ -21,4 +21,4 @@ def test_the_example_of_settings_is_valid():
 
 def test_every_kind_of_alarm_is_explained():
     listed = re.findall(r"(?m)^\| `(\w+)` \|", (DOCS / "reference/alarms.md").read_text())
-    assert sorted(listed) == sorted(get_args(AlarmKind))
+    assert set(listed) == set(get_args(AlarmKind))

@@ -7,27 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.docs.pages import CHECKOUT, DOCS, Terminal, block, blocks, commands, prose
+from tests.docs.pages import CHECKOUT, DOCS, Terminal, block, blocks, commands, prose, shell_blocks
 from tests.rig import cli, picture, until
 
-# Most blocks of these pages need root, systemd or a package, so each is accounted for by words that it holds.
-# `make test-box` follows those that tools/box reads, and nothing follows the ones listed here.
-NOT_RUN = {
-    "start/hardware.md": ["hardware-report"],
-    "start/install.md": ["systemctl unmask", "--invite"],
-    "guide/backups.md": ["service passphrase", "edged.lost", "/mnt/key"],
-    "guide/hub.md": ["apt-get install", "pg_dumpall", "psql"],
-    "guide/install-pip.md": ["-m venv", "git pull"],
-    "guide/upgrading.md": [
-        "python3-venv",
-        "ARCH=arm64",
-        "./edged_*.deb",
-        "--quick-generate-key",
-        "make apt-repository",
-        "--download-only",
-        "./kit/*.deb",
-    ],
-}
+# Most blocks of these pages need root, systemd or a package. `make test-box` follows those.
+ON_THE_VIRTUAL_BOX = [
+    "start/hardware.md",
+    "start/install.md",
+    "guide/backups.md",
+    "guide/hub.md",
+    "guide/install-pip.md",
+    "guide/upgrading.md",
+]
 # Each of these has a test of its own, in that file.
 WITH_OWN_TEST = {
     "start/demo.md": __file__,
@@ -65,38 +56,31 @@ def pages():
     return [str(path.relative_to(DOCS)) for part in ("start", "guide") for path in (DOCS / part).glob("*.md")]
 
 
-def shell_blocks(page):
-    return blocks(page, "sh") + blocks(page, "console")
-
-
 def test_something_runs_every_page_that_has_shell_blocks():
     with_blocks = {page for page in pages() if shell_blocks(page)}
-    assert with_blocks == {*NOT_RUN, *WITH_OWN_TEST, *ON_A_STOPPED_SITE}, (
+    assert with_blocks == {*ON_THE_VIRTUAL_BOX, *WITH_OWN_TEST, *ON_A_STOPPED_SITE}, (
         f"Run each page's `sh` blocks, and name the page in a table of {Path(__file__).name}."
     )
     for page, test in WITH_OWN_TEST.items():
         assert re.search(rf'\("{page}"', (CHECKOUT / test).read_text()), f"{test} does not read {page}"
 
 
-def test_something_runs_every_block_that_is_not_listed():
+@pytest.mark.parametrize("page", ON_THE_VIRTUAL_BOX)
+def test_something_runs_every_block_of_a_page_that_needs_root(page):
     runners = [
-        *(CHECKOUT / "tools/box").rglob("*.py"),
+        *CHECKOUT.glob("tools/box/checks/*.py"),
         Path(__file__),
         CHECKOUT / "tests/fleet/test_manual.py",
     ]
     source = "".join(path.read_text() for path in runners).replace("\\n", "\n")
-    for page, listed in NOT_RUN.items():
-        run = re.findall(rf'block\(\s*"{page}",\s*"([^"]+)"', source)
-        followed = {block(page, words) for words in run}
-        left = [one for one in shell_blocks(page) if one not in followed]
-        assert len(left) == len(listed), f"docs/{page} has {len(left)} blocks that nothing runs"
-        assert all(words in one for words, one in zip(listed, left, strict=True)), page
+    followed = {block(page, words) for words in re.findall(rf'block\(\s*"{page}",\s*"([^"]+)"', source)}
+    assert followed == set(shell_blocks(page))
 
 
-def test_every_command_is_in_a_block_that_something_runs_or_lists():
+def test_every_command_is_in_a_block_that_something_runs():
     for page in pages():
         assert not re.search(r"\n\n {4}\S", prose(DOCS / page)), f"docs/{page} has an indented block"
-        assert page in NOT_RUN or not blocks(page, "console"), f"docs/{page} has a `console` block"
+        assert page in ON_THE_VIRTUAL_BOX or not blocks(page, "console"), f"docs/{page} has a `console` block"
 
 
 @pytest.mark.parametrize("page", ON_A_STOPPED_SITE)

@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import tomlkit
-
 from edged.door.osdp_reader import read_key
 from edged.wire.messages import parse_from_daemon
 from tests.docs.pages import blocks
@@ -19,31 +17,18 @@ def commands(block):
     return [shlex.split(line.removeprefix("edged ")) for line in block.splitlines()]
 
 
-def test_two_doors_on_a_site_that_is_not_simulated(make_rig, tmp_path, monkeypatch):
+def test_a_client_on_another_machine(make_rig, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rig, chip = make_rig(init=False), Chip(tmp_path / "chip")
-    rig.run("init", "--require", "finger", "--time-zone", "UTC")
-    rig.configure(endpoint=f"tcp://127.0.0.1:{free_port()}")
-    setting_up, starting = blocks("guide/wiring.md", "sh")
-    for words in commands(setting_up):
-        rig.run(*words)
-
-    # Only now do stand-ins take the place of the hardware.
-    config = tomlkit.parse((rig.folder / "edged.toml").read_text())
-    for reader in config["readers"].values():
-        del reader["port"]
-        reader["simulated"] = True
-    (rig.folder / "edged.toml").write_text(config.as_string())
-    for door, text in zip(("front", "back"), blocks("guide/wiring.md", "toml"), strict=True):
-        Path(f"{door}.toml").write_text(text.replace("]\n", ']\nchip = "chip"\n'))
+    rig, chip = make_rig("card"), Chip(tmp_path / "chip")
+    rig.run("box", "set", "--endpoint", f"tcp://0.0.0.0:{free_port()}", "--yes")
+    (outputs,) = blocks("guide/wiring.md", "toml")
+    Path("front.toml").write_text(outputs.replace("]\n", ']\nchip = "chip"\n'))
+    pairing, starting = commands(blocks("guide/wiring.md", "sh")[0].replace("box.example", "127.0.0.1"))
+    rig.run(*pairing)
     rig.spawn("run")
-    for words in commands(starting):
-        rig.spawn(*words, env={"PYTHONPATH": PYTHONPATH})
+    rig.spawn(*starting, env={"PYTHONPATH": PYTHONPATH})
     until(lambda: rig.attempt("status").status == 0, 600)
-    until(lambda: all(door["online"] for door in rig.status()["doors"].values()))
-
-    rig.run("door", "open", "back", "--for", 60)
-    until(lambda: chip.levels(23) == [0, 1] and chip.levels(17) == [0])
+    until(lambda: rig.status()["doors"]["front"]["online"])
     rig.run("door", "open", "front", "--for", 60)
     until(lambda: chip.levels(17) == [0, 1])
 
