@@ -4,7 +4,7 @@ import os
 import shutil
 import ssl
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tools.box.computer import Computer
@@ -28,7 +28,10 @@ class Container(Computer):
         def has_booted() -> bool:
             expect(nspawn.poll() is None, f"systemd-nspawn could not boot {name}")
             self.init = children.read_text().strip()
-            return self.holds("systemctl is-system-running")
+            with suppress(OSError):  # at first its child is a helper, which is still on the host
+                inside = Path("/proc", self.init, "root").samefile(tree)
+                return inside and self.holds("systemctl is-system-running")
+            return False
 
         until(has_booted, f"{name} to boot")
 

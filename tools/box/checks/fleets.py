@@ -19,7 +19,7 @@ _HUB = "hub.example"
 
 
 def three_boxes(containers: Containers) -> None:
-    """Eight commands make a fleet. Its boxes share a finger and a suspension, and are upgraded in turn."""
+    """Eight commands make a fleet. A finger, the loop for upgrades and a suspension reach every box."""
     boxes = {name: containers.at_the_site(name) for name in "abc"}
     first, *invited = boxes.values()
     first.bring(containers.package)

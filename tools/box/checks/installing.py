@@ -54,9 +54,8 @@ def pip(containers: Containers) -> None:
 
     box.spare_compiling(containers.kernels)
     box.bring(containers.package)
-    box.sh(
-        f"{_UPGRADE}sudo rm -r /opt/edged; sudo systemctl restart edged; sudo systemctl start edged-backup"
-    )
+    box.sh(_UPGRADE)
+    box.sh("sudo rm -r /opt/edged; sudo systemctl restart edged; sudo systemctl start edged-backup")
     expect_verdicts(box)
 
 
