@@ -216,6 +216,12 @@ class Outputs(Table):
     def load(cls, path: Path) -> Self:
         return parse(cls, read_text(path, _MAX_BYTES), path, "docs/reference/outputs.md", context=path.parent)
 
+    def named_files(self) -> list[Path]:
+        files = [self.osdp.key_file] if self.osdp else []
+        if self.mqtt:
+            files += filter(None, (self.mqtt.ca_file, self.mqtt.password_file))
+        return files
+
 
 def read_secret(path: Path) -> str:
     """A key or password that a table names by its file."""

@@ -90,8 +90,11 @@ def _take_over(box: Box, door: str) -> None:
             check_free(box, relay.chip, relay.line, "lock")
     except EdgedError as error:
         remark(f"warning: {error}")
-    else:
-        files.write_private(box.outputs_file(door), copy.read_bytes())
+        return
+    files.write_private(box.outputs_file(door), copy.read_bytes())
+    for path in Outputs.load(box.outputs_file(door)).named_files():
+        if not path.exists():
+            remark(f"warning: only the earlier box had {path}. Put it back, and restart {door_unit(door)}.")
 
 
 def _choose(box: Box, questions: Questions, door: str, options: LockOptions, old: Relay | None) -> None:

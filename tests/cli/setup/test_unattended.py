@@ -104,11 +104,15 @@ def test_a_restored_box_gets_its_doors_whole_outputs_file(tmp_path, chip):
     lock = ["--simulated", "--require", "card", "--chip", chip, "--lock", "fail-safe", "--line", 4]
     assert setup(old, *lock, "--no-backups").status == 0
     outputs = old / "etc/edged/doors/front.toml"
-    outputs.write_text(f'{outputs.read_text()}\n[contact]\nchip = "{chip}"\nfire = 23  # the panel\n')
+    contact = f'[contact]\nchip = "{chip}"\nfire = 23  # the panel\n'
+    broker = f'[mqtt]\nhost = "127.0.0.1"\nport = {free_port()}\nusername = "a"\npassword_file = "password"\n'
+    outputs.write_text(f"{outputs.read_text()}\n{contact}{broker}")
     assert setup(old, "--passphrase-file", passphrase).status == 0
     (backup,) = (old / "var/backups/edged").iterdir()
     assert cli("restore", backup, "--passphrase-file", passphrase, "--site", site_of(new).folder).status == 0
-    assert "Door front is paired, and its client runs" in setup(new, "--no-backups").out
+    again = setup(new, "--no-backups")
+    assert "Door front is paired, and its client runs" in again.out
+    assert f"only the earlier box had {new}/etc/edged/doors/password. Put it back" in again.err
     assert (new / "etc/edged/doors/front.toml").read_text() == outputs.read_text()
 
 
