@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from edged.admin.doors import editing
-from edged.admin.doors.box_settings import WeakensError
+from edged.admin.doors.box_settings import WeakensError, problem_at
 from edged.admin.site import Site
 from edged.cli.output import remark, say
 from edged.cli.prompts import confirm
@@ -88,6 +88,12 @@ def make(site: Site, edit: Edit, *, yes: bool = False) -> None:
         say("The change waits at the hub until its box takes it up. See it with `edged box changes`.")
     else:
         say(f"{_DONE[edit.act]} the {'settings' if edit.kind == 'box' else f'{edit.kind} {edit.name}'}.")
+
+
+def warn_if_unusable(site: Site, door: str) -> None:
+    """A new door is not refused for this, since its settings may follow."""
+    if door in site.config.doors and (problem := problem_at(site, rules := site.config.rules_at(door))):
+        remark(f"warning: {rules.title} does not work yet: {problem}")
 
 
 def _option(kind: Kind, key: str) -> Any:

@@ -128,6 +128,12 @@ def test_a_refused_change_names_its_cause_and_changes_nothing(make_rig, line, ca
     assert ((rig.folder / "edged.toml").read_text(), rig.audit()) == before
 
 
+def test_a_new_door_that_would_open_for_nobody_says_so(rig):
+    assert "Side does not work yet: a photograph passes" in run(rig, "door add side --reader face1").err
+    assert run(rig, "door add back --reader face2 --allow-face-alone").err == ""
+    assert run(rig, "door add gate --reader finger3 pin3").err == ""
+
+
 def test_a_change_that_the_daemon_refuses_is_undone(rig):
     def refuse():
         raise UnavailableError("there is no room", "Make some")

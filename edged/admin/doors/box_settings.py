@@ -113,14 +113,14 @@ def _check_doors_still_work(site: Site, before: Config, after: Config) -> None:
         was, now = before.rules_at(door), after.rules_at(door)
         if (
             replace(was, title=now.title) != now
-            and (problem := _problem(site, now))
-            and not _problem(site, was)
+            and (problem := problem_at(site, now))
+            and not problem_at(site, was)
         ):
             raise EdgedError(f"{now.title} would stop working: {problem.cause}", problem.remedy)
 
 
-def _problem(site: Site, door: DoorRules) -> EdgedError | None:
-    """As far as it shows without loading a matcher."""
+def problem_at(site: Site, door: DoorRules) -> EdgedError | None:
+    """Why its rule cannot be met, as far as that shows without loading a matcher."""
     heads = max(1, site.store.enrolments.head_count(door.readers))
     return risk.problem(
         Snapshot(door=door, policy=site.store.policy(), head_count=heads, lowest_fmr=lowest_fmr())

@@ -20,7 +20,7 @@ from edged.cli.options import (
 )
 from edged.cli.output import print_json, print_list, print_rows, remark, say
 from edged.cli.prompts import confirm
-from edged.cli.settings import BoxOption, Settings, make, with_options
+from edged.cli.settings import BoxOption, Settings, make, warn_if_unusable, with_options
 from edged.config.edits import BINDINGS, Edit
 from edged.door.client import Door, Link, Verdict
 from edged.host.signals import stop_on_signal
@@ -57,7 +57,9 @@ def door_add(
     A new reader named for its trait, such as finger1, is added with it.
     """
     settings["readers"] = [*readers, *(more or [])]
-    make(open_site(site), Edit(act="add", kind="door", name=name, settings=settings))
+    here = open_site(site)
+    make(here, Edit(act="add", kind="door", name=name, settings=settings))
+    warn_if_unusable(here, name)
 
 
 @door.command("set")

@@ -31,9 +31,12 @@ def init(
 ) -> None:
     """Make a site: its configuration, keys and store."""
     from edged.admin.site import setup
+    from edged.cli.settings import warn_if_unusable
 
-    setup.init(Site(site), simulated=simulated, require=require, time_zone=time_zone)
+    here = Site(site)
+    setup.init(here, simulated=simulated, require=require, time_zone=time_zone)
     say(f"Made the site {site}, with the door front. Start its service or `edged run`, then enrol.")
+    warn_if_unusable(here, "front")
 
 
 @app.command()
