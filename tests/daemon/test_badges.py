@@ -133,6 +133,7 @@ def test_a_preview_never_shows_a_badge(shared_rig):
     seen = []
     with rig.site.connect() as connection:
         while showing.poll() is None:
+            time.sleep(0.01)  # within the wire's limit of messages a second
             body = connection.call(Preview(reader="qr0"))
             if "pixels" in body:
                 pixels = np.frombuffer(base64.b64decode(body["pixels"]), np.uint8)

@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import io
 import json
 import shutil
@@ -108,10 +109,15 @@ def test_a_store_and_backup_of_each_format_open_whole(make_rig, monkeypatch, ver
 
 
 def test_a_store_from_a_newer_edged_is_refused_untouched(rig):
+    def contents():
+        busy = rig.sql("PRAGMA wal_checkpoint(TRUNCATE)")  # what is still in the log counts too
+        assert not busy
+        return hashlib.sha256((rig.folder / "store.db").read_bytes()).hexdigest()
+
     rig.sql(f"PRAGMA user_version = {schema.FORMAT + 1}")
-    before = (rig.folder / "store.db").read_bytes()
+    before = contents()
     assert "newer edged" in rig.fails("person", "list")
-    assert (rig.folder / "store.db").read_bytes() == before
+    assert contents() == before
 
 
 def test_the_site_key_rotates_under_a_running_daemon(rig):
