@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, ImageSequence
+from PIL import ExifTags, Image, ImageFile, ImageOps, ImageSequence
 
 from edged.domain.errors import EdgedError
 
@@ -70,8 +70,11 @@ def read_pages(path: Path, *, colour: bool = False) -> list[Page]:
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
             picture = Image.open(file, formats=_formats(path, head))
-            if picture.format == "WSQ" and (stated := _WSQ_DPI.search(head)):
-                picture.info["dpi"] = (int(stated[1]),) * 2
+            if picture.format == "WSQ":
+                # The plug-in gives plain tuples, which Pillow 13.1 cannot load.
+                picture.tile = [ImageFile._Tile(*tile) for tile in picture.tile]
+                if stated := _WSQ_DPI.search(head):
+                    picture.info["dpi"] = (int(stated[1]),) * 2
             return [_page(picture, index, colour) for index in _full_size_pages(path, picture)]
     except Image.DecompressionBombError:
         raise _too_large(path) from None

@@ -86,11 +86,16 @@ def test_every_full_size_page_is_a_picture(tmp_path):
         read_pages(tmp_path / "book.tif")
 
 
-@pytest.mark.parametrize("name", ["smooth.wsq", "smooth.avif"])
-def test_a_lossy_format_is_read_and_refused_when_cut_off(tmp_path, name):
-    pytest.importorskip("wsq")
+def save_wsq(picture, path):
+    """Through the package's codec, since its plug-in cannot save under Pillow 13.1."""
+    codec = pytest.importorskip("_wsq")
+    path.write_bytes(codec.compress(picture.tobytes(), picture.height, picture.width, 12))
+
+
+@pytest.mark.parametrize(("name", "save"), [("smooth.wsq", save_wsq), ("smooth.avif", PIL.Image.Image.save)])
+def test_a_lossy_format_is_read_and_refused_when_cut_off(tmp_path, name, save):
     path, smooth = tmp_path / name, PIL.Image.fromarray(GREY).resize((400, 300), PIL.Image.BICUBIC)
-    smooth.save(path)
+    save(smooth, path)
     assert np.abs(read_image(path) - np.asarray(smooth, int)).mean() < 3
     path.write_bytes(path.read_bytes()[:-300])
     with pytest.raises(ImageError, match="damaged"):
