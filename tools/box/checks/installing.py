@@ -62,7 +62,7 @@ def pip(containers: Containers) -> None:
 def _with_a_clone(containers: Containers, name: str) -> Container:
     """Of the last commit. Its origin lies beside it."""
     container = containers.connected(name)
-    run("git", "clone", "--no-hardlinks", CHECKOUT, container.home / "origin")
+    run("git", "clone", "--no-local", CHECKOUT, container.home / "origin")
     run("git", "clone", container.home / "origin", container.home / "edged")
     run("git", "remote", "set-url", "origin", "../origin", folder=container.home / "edged")
     container.sh("sudo chown --recursive tech: .")
